@@ -1,46 +1,72 @@
-"""Run benchmarks and print each as a Markdown table. Each module here with a `rows` function is one."""
+"""Run benchmarks and print their tables as Markdown. Each table is a function marked `@benchmark`."""
 
 import argparse
 import importlib
 import os
 import platform
 import secrets
+from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks import publish
+from benchmarks.timing import TABLES, Row, Table
 
-def _report(name: str, seed: int) -> list[str]:
-    """Print one benchmark, and return the cases that missed their targets."""
-    print(f"\n## {name}\n\n| Case | hannan | Baseline | Ratio | Target |\n|---|--:|--:|--:|--:|")
-    missed = []
-    for row in importlib.import_module(f"benchmarks.{name}").rows(seed):
-        ratio = f"{row.ratio:,.0f}" if row.ratio >= 100 else f"{row.ratio:.3g}"
-        target = "" if row.target is None else f"{row.target:.3g}{' (missed)' * row.missed}"
-        print(f"| {row.case} | {row.ours} | {row.baseline} | {ratio} | {target} |", flush=True)
-        missed += [f"{name}: {row.case}"] * row.missed
-    return missed
+HEADER = "| Case | hannan | Baseline | Ratio | Target |\n|---|--:|--:|--:|--:|"
+
+
+def _line(row: Row) -> str:
+    ratio = f"{row.ratio:,.0f}" if row.ratio >= 100 else f"{row.ratio:.3g}"
+    target = "" if row.target is None else f"{row.target:.3g}{' (missed)' * row.missed}"
+    return f"| {row.case} | {row.ours} | {row.baseline} | {ratio} | {target} |"
+
+
+def _tables(choice: str) -> Iterator[tuple[str, Table]]:
+    """The tables that a module's name, or `module.table`, stands for."""
+    module, _, only = choice.partition(".")
+    importlib.import_module(f"benchmarks.{module}")
+    for rows in TABLES:
+        if rows.__module__ == f"benchmarks.{module}" and only in ("", rows.__name__):
+            yield f"{module}.{rows.__name__}", rows
+
+
+def _run(name: str, rows: Table, seed: int) -> list[Row]:
+    print(f"\n## {name}\n\n{HEADER}")
+    results = []
+    for row in rows(seed):
+        print(_line(row), flush=True)
+        results.append(row)
+    return results
 
 
 def main() -> None:
     sources = sorted(Path(__file__).parent.glob("[!_]*.py"))
-    available = [path.stem for path in sources if "\ndef rows(" in path.read_text(encoding="utf-8")]
+    available = [path.stem for path in sources if "\n@benchmark\n" in path.read_text(encoding="utf-8")]
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument(
-        "names", nargs="*", metavar="NAME", help=f"any of {', '.join(available)}; default all"
+        "names", nargs="*", metavar="NAME[.TABLE]", help=f"any of {', '.join(available)}; default all"
     )
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="default: a fresh one")
+    parser.add_argument("--publish", action="store_true", help="also rewrite the tables in docs/benchmarks")
     options = parser.parse_args()
-    if strangers := set(options.names) - set(available):
+    if strangers := {name.partition(".")[0] for name in options.names} - set(available):
         parser.error(f"no benchmark named {strangers.pop()}")
 
     machine = f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
     print(f"Seed {options.seed}, {machine}")
     missed = []
-    for name in options.names or available:
+    for choice in options.names or available:
         try:
-            missed += _report(name, options.seed)
+            tables = list(_tables(choice))
+            if not tables:
+                parser.error(f"no table named {choice}")
+            for name, rows in tables:
+                results = _run(name, rows, options.seed)
+                missed += [f"{name}: {row.case}" for row in results if row.missed]
+                if options.publish and results:
+                    publish.replace_table(name, "\n".join([HEADER, *map(_line, results)]))
         except ModuleNotFoundError as error:
-            missed.append(f"{name}: not finished, since {error.name} is not installed")
-    print("\nMissed: " + ("; ".join(missed) or "none"))
+            missed.append(f"{choice}: not finished, since {error.name} is not installed")
+    print("\nMissed: " + ("\n- ".join(["", *missed]) if missed else "none"))
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ import pandas as pd
 
 import hannan as hn
 from benchmarks.numpy_learners import project
-from benchmarks.timing import Row, race, seconds, spell
+from benchmarks.timing import Row, benchmark, race, seconds, spell
 from hannan.cli import main
 from hannan.domains import Domain
 
@@ -189,6 +189,7 @@ def _regrets(seed: int) -> Iterator[Row]:
     )
 
 
+@benchmark
 def rows(seed: int) -> Iterator[Row]:
     generator = np.random.default_rng(seed)
     yield from _learners(generator)

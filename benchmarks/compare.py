@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 import hannan as hn
 from benchmarks import numpy_learners
-from benchmarks.timing import Row, race, seconds
+from benchmarks.timing import Row, benchmark, race, seconds
 from hannan.games.study.entrants import DEFAULT
 from hannan.games.study.result import Study
 from hannan.names import name_of
@@ -108,6 +108,7 @@ def _game_pictures(payoffs: np.ndarray, folder: Path) -> Iterator[Row]:
     yield race(f"`report`, a solved game, {size}", ours, "Matplotlib and pandas", theirs, 2)
 
 
+@benchmark
 def rows(seed: int) -> Iterator[Row]:
     uniform = np.random.default_rng(seed).uniform
     for actions, rounds in ((10, 10_000), (300, 10_000), (1000, 1000), (3000, 100)):

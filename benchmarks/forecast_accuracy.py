@@ -15,7 +15,7 @@ import pandas as pd
 from river import datasets
 
 import hannan as hn
-from benchmarks.timing import Row
+from benchmarks.timing import Row, benchmark
 
 SETTINGS: dict[str, dict[str, int]] = {"": {}, ", delay 1": {"delay": 1}, ", blocks of 7": {"block": 7}}
 SERIES_PER_COMPETITION = 100
@@ -53,6 +53,7 @@ def compare(case: str, tables: list[pd.DataFrame], target: float | None = None, 
     return Row(case, ours, "MLpol: 1", 1 / mean, target and 1 / target)
 
 
+@benchmark
 def rows(seed: int) -> Iterator[Row]:
     returns = pd.DataFrame([x for x, _ in datasets.SP500Stocks()]).select_dtypes("number")
     held_out = {

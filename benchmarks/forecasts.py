@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from river import base, ensemble
 
 import hannan as hn
-from benchmarks.timing import Row, race, seconds
+from benchmarks.timing import Row, benchmark, race, seconds
 
 RIVER_ROWS = 1000
 TARGETS = {(None, 10): 3, (None, 100): 5, ("mlpoly", 10): 30, ("mlpoly", 100): 30}
@@ -89,6 +89,7 @@ def plain_plot(table: pd.DataFrame, path: Path) -> None:
     figure.savefig(path)
 
 
+@benchmark
 def rows(seed: int) -> Iterator[Row]:
     random = np.random.default_rng(seed)
     for learner in (None, "mlpoly"):

@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 import hannan as hn
 from benchmarks import numpy_learners
 from benchmarks.numpy_learners import PAIRS, Plain
-from benchmarks.timing import Row, geometric_mean, race, seconds
+from benchmarks.timing import Row, benchmark, geometric_mean, race, seconds
 from hannan.names import name_of
 
 Maker = Callable[[int], Plain]
@@ -59,6 +59,7 @@ def _play(recipe: hn.Recipe, plain: Maker, payoffs: np.ndarray, rounds: int, tar
     )
 
 
+@benchmark
 def rows(seed: int) -> Iterator[Row]:
     uniform = np.random.default_rng(seed).uniform
     with threadpool_limits(1):

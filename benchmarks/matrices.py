@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 import hannan as hn
 from benchmarks.linear_programs import faster_highs, relative_gap
-from benchmarks.timing import Row, geometric_mean, race, seconds
+from benchmarks.timing import Row, benchmark, geometric_mean, race, seconds
 
 SIZE = 1000
 # QuantEcon can cycle on ties, so it is stopped after this many pivots.
@@ -91,6 +91,7 @@ def against_quantecon(name: str, payoffs: np.ndarray, ours: float) -> Row:
     return race(name, ours, f"QuantEcon (gap {relative_gap(payoffs, *answers[0][1:]):.0e})", theirs, 1)
 
 
+@benchmark
 def rows(seed: int) -> Iterator[Row]:
     minmax(np.eye(2), PIVOTS)
     with threadpool_limits(1):

@@ -11,13 +11,14 @@ import pyarrow as pa
 from pyarrow import csv
 
 import hannan as hn
-from benchmarks.timing import Row, race, seconds
+from benchmarks.timing import Row, benchmark, race, seconds
 from hannan.files.tables import read_table
 
 # At most 1.5 times the time of pandas.
 TARGET = 1 / 1.5
 
 
+@benchmark
 def rows(seed: int) -> Iterator[Row]:
     generator = np.random.default_rng(seed)
     with tempfile.TemporaryDirectory() as folder:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.timing import Row
+from benchmarks.timing import Row, benchmark
 
 # The growth of a fresh process's peak, in kB, once a tiny file has loaded the code.
 SCRIPT = """
@@ -23,6 +23,7 @@ print(peak() - before)
 """
 
 
+@benchmark
 def rows(seed: int) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

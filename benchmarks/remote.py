@@ -11,7 +11,7 @@ from distributed import Client, LocalCluster
 from scipy.sparse.linalg import aslinearoperator
 
 import hannan as hn
-from benchmarks.timing import Row, race, seconds
+from benchmarks.timing import Row, benchmark, race, seconds
 
 ROUNDS = 30
 
@@ -45,6 +45,7 @@ def _on_a_gpu(seed: int, n: int = 50_000) -> Iterator[Row]:
     )
 
 
+@benchmark
 def rows(seed: int) -> Iterator[Row]:
     n = 4000
     payoffs, x = np.random.default_rng(seed).uniform(-1, 1, (n, n)), np.full(n, 1 / n)

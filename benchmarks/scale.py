@@ -10,7 +10,7 @@ from quantecon.optimize import minmax
 
 import hannan as hn
 from benchmarks.linear_programs import pdlp, relative_gap
-from benchmarks.timing import Row, race, seconds
+from benchmarks.timing import Row, benchmark, race, seconds
 from hannan import _parallel
 from hannan.games.play import Play
 
@@ -97,6 +97,7 @@ def sparse(random: np.random.Generator, n: int = 100_000, width: int = 20) -> It
     yield against_pdlp("sparse 100,000 × 100,000", payoffs, 1e-6, 2)
 
 
+@benchmark
 def rows(seed: int) -> Iterator[Row]:
     for part in (stacks, warm_starts, large, huge, sparse):
         yield from part(np.random.default_rng(seed))

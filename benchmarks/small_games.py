@@ -9,13 +9,14 @@ from quantecon.optimize import minmax
 
 import hannan as hn
 from benchmarks.linear_programs import faster_highs, relative_gap
-from benchmarks.timing import Row, race, seconds
+from benchmarks.timing import Row, benchmark, race, seconds
 
 
 def mean_seconds(solver: Callable[[np.ndarray], object], games: np.ndarray) -> float:
     return seconds(lambda: [solver(payoffs) for payoffs in games]) / len(games)
 
 
+@benchmark
 def rows(seed: int) -> Iterator[Row]:
     random = np.random.default_rng(seed)
     minmax(np.eye(2))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.timing import Row, race, seconds
+from benchmarks.timing import Row, benchmark, race, seconds
 
 SCRIPT = """
 import sys
@@ -33,6 +33,7 @@ COMMANDS: list[tuple[str, float | None, float]] = [
 ]
 
 
+@benchmark
 def rows(seed: int) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -21,6 +21,16 @@ class Row:
         return self.target is not None and not self.ratio >= self.target
 
 
+Table = Callable[[int], Iterable[Row]]
+TABLES: list[Table] = []
+
+
+def benchmark(rows: Table) -> Table:
+    """Mark a function from a seed to rows as one table of results."""
+    TABLES.append(rows)
+    return rows
+
+
 def seconds(call: Callable[[], object], budget: float = 0.2) -> float:
     """The best time of a call, repeated until the budget is spent. Warm up anything that compiles first."""
     best, spent = float("inf"), 0.0

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 import hannan as hn
 from benchmarks import tree_peers
-from benchmarks.timing import Row, geometric_mean, race, seconds, spell
+from benchmarks.timing import Row, benchmark, geometric_mean, race, seconds, spell
 from hannan.files import gambit
 
 GAP = 1e-3
@@ -32,6 +32,7 @@ MILLION = "liars-dice:sides=9"
 PEER_LIMIT = 20.0
 
 
+@benchmark
 def rows(seed: int) -> Iterator[Row]:
     hn.solve("leduc")
     with threadpool_limits(1):
