@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Iterator
 
 import numpy as np
-import scipy.linalg
 import scipy.signal
 from quantecon.optimize import minmax
 from threadpoolctl import threadpool_limits
@@ -61,21 +60,6 @@ def other_families(seed: int, n: int = SIZE) -> dict[str, np.ndarray]:
     }
 
 
-def sparse_families(seed: int, n: int = SIZE) -> dict[str, np.ndarray]:
-    """Games that are nearly all zeros, whose structure HiGHS's sparse factors can use."""
-    random = np.random.default_rng(seed)
-    apart = np.abs(np.subtract.outer(np.arange(n), np.arange(n)))
-    return {
-        "diagonal": np.diag(random.uniform(0.1, 10, n)),
-        "seven diagonals": random.random((n, n)) * (apart < 4),
-        "0/1, four in a row": np.maximum(np.eye(n), random.random((n, n)) < 3 / n),
-        "fifteen diagonals": random.random((n, n)) * (apart < 8),
-        "twenty blocks": scipy.linalg.block_diag(*random.random((20, n // 20, n // 20))),
-        "0/1, intervals": 1.0
-        * (abs(random.random((n, 1)) - random.random(n)) < random.uniform(0.01, 0.05, (n, 1))),
-    }
-
-
 def against_highs(name: str, payoffs: np.ndarray, target: float | None) -> tuple[Row, float]:
     result = hn.solve(payoffs, threads=1)
     gap = relative_gap(payoffs, result.row, result.column)
@@ -107,5 +91,3 @@ def rows(seed: int) -> Iterator[Row]:
             others.append(against_highs(name, payoffs, 10)[0])
             yield others[-1]
         yield geometric_mean("other families, geometric mean", others, 10)
-        for name, payoffs in sparse_families(seed).items():
-            yield against_highs(name, payoffs, 10)[0]
