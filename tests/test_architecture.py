@@ -19,7 +19,7 @@ LAYERS = [
     {"adaptive"},
     {"learners"},
     {"domains"},
-    {"_parallel", "_atomic", "_vectors"},
+    {"_parallel", "_atomic", "_vectors", "_listing"},
     {"_jit", "_arguments", "_wording"},
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import hannan as hn
+from hannan._listing import Listing
 from hannan.cli import COMMANDS, terminal
 
 HANNAN = [sys.executable, "-m", "hannan"]
@@ -63,7 +64,7 @@ def test_labels_stay_text_in_the_terminal(hannan):
 
 
 def test_wide_letters_line_up():
-    assert terminal.table(["a", "n"], [["石頭", 0.5], ["x", None]]).splitlines() == [
+    assert str(Listing(["a", "n"], [["石頭", 0.5], ["x", None]])).splitlines() == [
         "a       n",
         "----  ---",
         "石頭  0.5",

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import hannan
+from hannan._listing import Listing
 from hannan.cli import options, terminal
 from hannan.cli.outputs import Outputs
 
@@ -120,7 +121,7 @@ def _for_a_file(fit: Any) -> Any:
     return fit.table.assign(**{name: fit.table[name].where(finite) for name in ("lower", "upper")})
 
 
-def _display(fit: Any) -> Iterator[str]:
+def _display(fit: Any) -> Iterator[str | Listing]:
     yield f"Combined {fit.headline}."
     if fit.scored.any():
         summary = fit.summary(hindsight=False)
@@ -129,7 +130,7 @@ def _display(fit: Any) -> Iterator[str]:
         headers = [
             name.upper() if name == "rmse" else name.capitalize() for name in ("forecast", *shown.columns)
         ]
-        yield terminal.table(headers, shown.itertuples())
+        yield Listing(headers, list(shown.itertuples()))
         if len(experts) > _MOST_EXPERTS:
             yield f"{len(experts) - _MOST_EXPERTS:,} more experts have less weight."
     if len(ahead := fit.ahead):
@@ -139,4 +140,4 @@ def _display(fit: Any) -> Iterator[str]:
             + f", the last {len(rows)} of {len(ahead):,}" * (len(rows) < len(ahead))
             + ":"
         )
-        yield terminal.table(list(rows.columns), rows.itertuples(index=False))
+        yield Listing(list(rows.columns), list(rows.itertuples(index=False)))

@@ -92,12 +92,12 @@ def command(
     if game != "-":
         study = dataclasses.replace(study, title=Path(game).name)
 
-    def display() -> list[str]:
-        header, *rows = study.printed()
-        figures = [name for name, spelling in zip(header, study.sheet()[2], strict=True) if spelling]
-        return [f"{study.title}: {study.setting}", terminal.table(header, rows, figures)]
-
-    outputs.deliver(study, summary=study.to_dict, table=lambda: study.table, display=display)
+    outputs.deliver(
+        study,
+        summary=study.to_dict,
+        table=lambda: study.table,
+        display=lambda: [f"{study.title}: {study.setting}", study.listing()],
+    )
 
 
 def _number_or_word(typed: str) -> Any:

@@ -9,6 +9,7 @@ from typing import Any
 
 import hannan
 from hannan import _atomic
+from hannan._listing import Listing
 from hannan.cli import terminal
 
 STANDARD_OUTPUT = Path("-")
@@ -47,7 +48,7 @@ class Outputs:
         *,
         summary: Callable[[], Any],
         table: Callable[[], Any],
-        display: Callable[[], Iterable[str]],
+        display: Callable[[], Iterable[str | Listing]],
     ) -> None:
         """Print the result and write the files. A closed pipe costs no file, and a full disk no printout.
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import hannan
+from hannan._listing import Listing
 from hannan.cli import failures, options, terminal
 from hannan.cli.outputs import Outputs
 
@@ -89,7 +90,7 @@ def _describe(progress: Any) -> str:
     return f"{progress.stage}: {progress.rounds:,} rounds{gap}"
 
 
-def _single(result: "Equilibrium", everything: bool) -> Iterator[str]:
+def _single(result: "Equilibrium", everything: bool) -> Iterator[str | Listing]:
     import numpy as np
 
     records = result.game.records(result)
@@ -109,7 +110,7 @@ def _single(result: "Equilibrium", everything: bool) -> Iterator[str]:
 
 def _strategy(
     records: dict[str, Any], lines: Any, player: str, maximises: bool, everything: bool, costs: bool
-) -> Iterator[str]:
+) -> Iterator[str | Listing]:
     """One player's actions in a matrix game: those played, in the table's order, or all, the best first."""
     import numpy as np
 
@@ -128,11 +129,11 @@ def _strategy(
         "Probability",
         *(["Cost" if costs else "Payoff"] * everything),
     ]
-    yield terminal.table(headers, ([str(records["action"][at]), probability[at], payoff[at]] for at in shown))
+    yield Listing(headers, [[str(records["action"][at]), probability[at], payoff[at]] for at in shown])
     yield from _remainder(len(played) - len(shown), "actions, less likely")
 
 
-def _policy(records: dict[str, Any], lines: Any, player: str, everything: bool) -> Iterator[str]:
+def _policy(records: dict[str, Any], lines: Any, player: str, everything: bool) -> Iterator[str | Listing]:
     """One player's choices in a tree, in its order: those made where play comes most often, or all."""
     import numpy as np
 
@@ -150,25 +151,25 @@ def _policy(records: dict[str, Any], lines: Any, player: str, everything: bool) 
         + [records[name][at] for name in ("probability", "payoff", "reach")]
         for at in shown
     )
-    yield terminal.table(headers, rows)
+    yield Listing(headers, list(rows))
     yield from _remainder(len(played) - len(shown), "choices where play comes less often")
 
 
-def _stack(result: Any, everything: bool) -> Iterator[str]:
+def _stack(result: Any, everything: bool) -> Iterator[str | Listing]:
     import numpy as np
 
     count = result.value.size
     shown = range(count if everything else min(count, MAX_LINES))
     places = (", ".join(map(str, np.unravel_index(at, result.value.shape))) for at in shown)
-    yield terminal.table(
-        ["Game", "Value", "Gap"], zip(places, result.value.flat, result.gap.flat, strict=False)
+    yield Listing(
+        ["Game", "Value", "Gap"], list(zip(places, result.value.flat, result.gap.flat, strict=False))
     )
     yield from _remainder(count - len(shown), "games")
     solved = np.count_nonzero(result.converged)
     yield f"{solved:,} of {count:,} games are within their tolerance. --out or --json gives the strategies."
 
 
-def _remainder(count: int, things: str) -> Iterator[str]:
+def _remainder(count: int, things: str) -> Iterator[str | Listing]:
     if count > 0:
         yield f"... and {count:,} more {things}; --all or --out lists them."
         yield ""

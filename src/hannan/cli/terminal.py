@@ -1,71 +1,24 @@
 """Print tables, messages and progress. Users' text is never taken for markup or for a control sequence."""
 
 import contextlib
-import math
-import numbers
 import sys
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
 
 import typer
 
-MAX_LABEL = 60
+from hannan._listing import Listing
+from hannan._wording import printable
 
 
-def printable(text: str) -> str:
-    r"""Text in which control characters are spelt out.
-
-    >>> print(printable("red\x1b[31m\n"))
-    red\x1b[31m\n
-    """
-    if text.isprintable():
-        return text
-    return "".join(
-        letter if letter.isprintable() or letter in "\xa0\u200d" else ascii(letter)[1:-1] for letter in text
-    )
-
-
-class _Table(str):
-    """Lines that are already safe to print."""
-
-
-def table(headers: Sequence[str], rows: Iterable[Sequence[Any]], figures: Container[str] = ()) -> str:
-    """Aligned columns, with numbers to six significant digits and a dash for one that is missing.
-
-    `figures` names the columns of numbers that come already spelt.
-    """
-    from rich.cells import cell_len
-
-    body = list(rows)
-    columns = []
-    for position, header in enumerate(headers):
-        values = [row[position] for row in body]
-        is_text = header not in figures and any(isinstance(value, str) for value in values)
-        cells = [_spell(value) for value in (header, *values)]
-        width = max(map(cell_len, cells))
-        cells.insert(1, "-" * width)
-        padded = [(cell, " " * (width - cell_len(cell))) for cell in cells]
-        columns.append([cell + space if is_text else space + cell for cell, space in padded])
-    return _Table("\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True)))
-
-
-def _spell(value: Any) -> str:
-    if isinstance(value, numbers.Integral):
-        return str(value)
-    if value is None or isinstance(value, numbers.Real):
-        return "-" if value is None or math.isnan(value) else f"{float(value) + 0.0:.6g}"
-    text = printable(str(value))
-    return text if len(text) <= MAX_LABEL else f"{text[: MAX_LABEL - 23]}...{text[-20:]}"
-
-
-def show(parts: Iterable[str]) -> None:
+def show(parts: Iterable[str | Listing]) -> None:
     """Print tables and lines of text as results, with an empty line around each table."""
-    output, after_table = "", False
+    output = ""
     for part in parts:
-        is_table = isinstance(part, _Table)
-        if output and part and (is_table or after_table) and not output.endswith("\n\n"):
-            output += "\n"
-        output, after_table = f"{output}{part if is_table else printable(part)}\n", is_table
+        if isinstance(part, Listing):
+            output = f"{output.rstrip()}\n\n{part}\n\n" if output else f"{part}\n\n"
+        else:
+            output += printable(part) + "\n"
+    output = output.rstrip("\n") + "\n"
     encoding = sys.stdout.encoding or "utf-8"
     sys.stdout.write(output.encode(encoding, errors="backslashreplace").decode(encoding))
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import hannan
+from hannan._listing import WIDEST_CELL
 from hannan.cli import options, terminal
 from hannan.cli.outputs import Outputs
 from hannan.files.reading import Reading
@@ -53,8 +54,6 @@ def command(
     seed: Annotated[int | None, typer.Option(metavar="N", help="The seed of a random scenario.")] = None,
 ) -> None:
     """Let learners follow the best of some experts, and rank them by loss and regret."""
-    from hannan.tracking.result import HEADINGS
-
     outputs.check(losses)
     settings = {name: value for name, value in (("rounds", rounds), ("seed", seed)) if value is not None}
     is_file = not options.is_built_in(losses)
@@ -74,15 +73,12 @@ def command(
         terminal.note(f"Experts: {_listed(result.experts)}.{others}")
         result = result if losses == "-" else dataclasses.replace(result, title=Path(losses).name)
 
-    def display() -> list[str]:
-        rows = result.rows()
-        headers = [HEADINGS[column] for column in rows[0]]
-        return [
-            f"{result.title}: {result.setting}",
-            terminal.table(headers, [[*row.values()] for row in rows]),
-        ]
-
-    outputs.deliver(result, summary=result.to_dict, table=lambda: result.table, display=display)
+    outputs.deliver(
+        result,
+        summary=result.to_dict,
+        table=lambda: result.table,
+        display=lambda: [f"{result.title}: {result.setting}", result.listing()],
+    )
 
 
 def _read(source: str, reading: Reading, experts: list[str] | None) -> Any:
@@ -100,4 +96,4 @@ def _read(source: str, reading: Reading, experts: list[str] | None) -> Any:
 
 def _listed(names: list[str]) -> str:
     more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
-    return ", ".join(name[: terminal.MAX_LABEL] for name in names[:_LISTED]) + more
+    return ", ".join(name[:WIDEST_CELL] for name in names[:_LISTED]) + more

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hannan._listing import Listed, Listing
 from hannan._vectors import Vector
 from hannan.games import display
 from hannan.games.game import COLUMN, ROW, Game
@@ -17,7 +18,7 @@ _FIGURES = ("value", "lower", "upper", "gap", "tolerance", "converged")
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class Equilibrium:
+class Equilibrium(Listed):
     """A pair of strategies, and the bounds on the game's value that they prove.
 
     Attributes:
@@ -69,8 +70,5 @@ class Equilibrium:
         """The bounds and the strategies, ready for `json.dumps`."""
         return {name: np.asarray(getattr(self, name)).tolist() for name in _FIGURES} | self.game.export(self)
 
-    def __repr__(self) -> str:
-        return display.as_text(self)
-
-    def _repr_html_(self) -> str:
-        return display.as_html(self)
+    def _listed(self) -> tuple[str, Listing | None]:
+        return display.listed(self)

@@ -10,6 +10,7 @@ from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from hannan._listing import Listing
 from hannan._vectors import Matrix, Vector
 from hannan._wording import counted
 from hannan.forecasts import clock
@@ -143,8 +144,7 @@ def page(result: Any) -> Page:
         name.upper() if name == "rmse" else name.capitalize() for name in ("forecast", *summary.columns)
     ]
     comparison = Table(
-        header,
-        list(summary.head(MAX_ROWS).itertuples()),
+        Listing(header, list(summary.head(MAX_ROWS).itertuples())),
         "Relative is the loss over the combination's on the same rows. The choices in hindsight are made for "
         f"each series, knowing all its outcomes. Switching may use {SEGMENTS} stretches, and the plain "
         "average stands in for a sleeper.",
@@ -186,7 +186,9 @@ def _ahead(fit: Fit) -> list[Table]:
     caption = "Rows with no outcome yet" + f": the last {len(rows)} of {len(ahead):,}" * (
         len(rows) < len(ahead)
     )
-    return [Table(list(ahead.columns), rows, f"{caption}.", formats=[".6g"] * ahead.shape[1])] if rows else []
+    return (
+        [Table(Listing(list(ahead.columns), rows, [".6g"] * ahead.shape[1]), f"{caption}.")] if rows else []
+    )
 
 
 def _stream_name(fit: Fit, row: int) -> str:

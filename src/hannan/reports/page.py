@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from hannan._listing import Listing
 from hannan.reports.figure import PaperFigure
 
 MAX_ROWS = 500
@@ -11,20 +12,17 @@ MAX_ROWS = 500
 
 @dataclasses.dataclass(frozen=True)
 class Table:
-    """Rows of text and numbers. Numbers are rounded and set to the right; None and NaN are a dash.
+    """A listing on a page, where numbers with no format of their own have four significant digits.
 
     Attributes:
         bars: The position of a column of shares, from 0 to 1, to draw as bars too.
-        length: The number of rows in the result, when `rows` holds only the first of them.
-        formats: A format such as ".2e" for each column of numbers, in place of four significant digits.
+        length: The number of rows in the result, when the listing holds only the first of them.
     """
 
-    header: Sequence[str]
-    rows: Sequence[Sequence[Any]]
+    listing: Listing
     caption: str = ""
     bars: int | None = None
     length: int | None = None
-    formats: Sequence[str] = ()
 
 
 @dataclasses.dataclass(frozen=True)

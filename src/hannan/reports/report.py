@@ -1,7 +1,6 @@
 """Write any result as one HTML page."""
 
 import base64
-import dataclasses
 import functools
 import numbers
 import os
@@ -12,7 +11,7 @@ import jinja2
 import hannan
 from hannan import _atomic
 from hannan.reports import text
-from hannan.reports.page import MAX_ROWS, Picture, Table
+from hannan.reports.page import MAX_ROWS, Picture
 from hannan.reports.views import view_of
 
 _MAX_CELL = 200
@@ -31,7 +30,9 @@ def report(result: Any, path: str | os.PathLike[str]) -> None:
     """
     view = view_of(result)
     _atomic.require_writable(path)
-    _atomic.write(path, _template().render(page=view.page(result), version=hannan.__version__))
+    _atomic.write(
+        path, _template().render(page=view.page(result), most_rows=MAX_ROWS, version=hannan.__version__)
+    )
 
 
 @functools.cache
@@ -44,7 +45,7 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
         finalize=lambda value: text.plain(value, len(value)) if type(value) is str else value,
     )
-    environment.filters.update(cell=_cell, embedded=_embedded, shortened=_shortened)
+    environment.filters.update(cell=_cell, embedded=_embedded)
     environment.tests.update(numeric=_is_numeric, picture=lambda block: isinstance(block, Picture))
     return environment.get_template("page.html")
 
@@ -60,7 +61,3 @@ def _cell(value: Any, form: str = "") -> str:
 def _embedded(picture: Picture) -> str:
     """An image of its own shares no identifier or style with the page, and can run nothing."""
     return "data:image/svg+xml;base64," + base64.b64encode(picture.figure.finished().svg()).decode()
-
-
-def _shortened(table: Table) -> Table:
-    return dataclasses.replace(table, rows=table.rows[:MAX_ROWS], length=table.length or len(table.rows))

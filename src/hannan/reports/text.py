@@ -5,22 +5,16 @@ import numbers
 import re
 from typing import Any
 
+from hannan._wording import shortened
+
 # Control characters, overrides of the direction of writing, and what XML cannot hold.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def plain(value: Any, width: int) -> str:
-    """One line of at most `width` characters. Long labels often differ at the end, so the middle goes.
-
-    >>> plain("checkpoint-of-the-long-run-0042", 16)
-    'checkpoint…-0042'
-    """
-    text = str(value)
-    if len(text) > width:
-        tail = width // 3
-        text = f"{text[: width - tail - 1]}…{text[-tail:]}"
-    return _UNPRINTABLE.sub(" ", text)
+    """One line of at most `width` characters."""
+    return _UNPRINTABLE.sub(" ", shortened(str(value), width))
 
 
 def label(value: Any, width: int = 32) -> str:

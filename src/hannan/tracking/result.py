@@ -2,12 +2,12 @@
 
 import dataclasses
 import functools
-import html
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from hannan import _arguments, regret
+from hannan._listing import Listed, Listing
 from hannan._vectors import Mask, Matrix, Vector
 from hannan._wording import counted
 from hannan.adaptive.learner import Copy, StronglyAdaptiveLearner
@@ -67,7 +67,7 @@ class Entry:
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class Tracking:
+class Tracking(Listed):
     """Learners' runs on one table of losses. `tracking[name]` is a learner's `Entry`.
 
     Attributes:
@@ -155,11 +155,10 @@ class Tracking:
             learner.run(self.losses[span], awake=self.awake[span] if self.sleeps else None, keep=False)
         return seen
 
-    def __repr__(self) -> str:
-        return (
-            f"{self.title}: {self.setting}\n{self.table.to_string(index=False, float_format='{:.6g}'.format)}"
-        )
+    def listing(self) -> Listing:
+        """The ranking for people."""
+        rows = self.rows()
+        return Listing([HEADINGS[column] for column in rows[0]], [list(row.values()) for row in rows])
 
-    def _repr_html_(self) -> str:
-        headline = html.escape(f"{self.title}: {self.setting}")
-        return f"<p>{headline}</p>{self.table.to_html(index=False, float_format='{:.6g}'.format)}"
+    def _listed(self) -> tuple[str, Listing]:
+        return f"{self.title}: {self.setting}", self.listing()

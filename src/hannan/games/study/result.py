@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hannan import names
+from hannan._listing import Listed, Listing
 from hannan._vectors import Matrix, Offsets, Vector
 from hannan._wording import counted
-from hannan.games import display
 from hannan.games.game import Game
 from hannan.games.methods import AVERAGES, Method
 from hannan.games.self_play import Run, checkpoints, self_play
@@ -100,7 +100,7 @@ class Curve:
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class Study:
+class Study(Listed):
     """How fast each learner closed the gap on a game.
 
     Attributes:
@@ -180,8 +180,8 @@ class Study:
             parts.append(f"median of {len(self.seeds):,} seeds")
         return ", ".join(parts)
 
-    def sheet(self) -> tuple[list[str], list[list[Any]], list[str]]:
-        """The ranking for people: a header, rows and each column's format. No column says nothing."""
+    def listing(self) -> Listing:
+        """The ranking for people, without the columns that say nothing."""
         lines = self.summary()
         idle = {
             "play": len({line["play"] for line in lines}) == 1,
@@ -189,27 +189,8 @@ class Study:
         }
         keys = [key for key in lines[0] if not idle.get(key)]
         header = ["Learner", *(key.capitalize() for key in keys[1:])]
-        return (
-            header,
-            [[line[key] for key in keys] for line in lines],
-            [_FORMATS.get(key, "") for key in keys],
-        )
+        rows = [[line[key] for key in keys] for line in lines]
+        return Listing(header, rows, [_FORMATS.get(key, "") for key in keys])
 
-    def printed(self) -> list[list[str]]:
-        """The header and the rows of `sheet` as text."""
-        header, rows, formats = self.sheet()
-        return [header, *(list(map(_spell, row, formats)) for row in rows)]
-
-    def __repr__(self) -> str:
-        return display.text_table(*self._displayed())
-
-    def _repr_html_(self) -> str:
-        return display.html_table(*self._displayed())
-
-    def _displayed(self) -> tuple[str, list[list[str]]]:
-        lines = [list(map(display.cell, line)) for line in self.printed()]
-        return f"{display.cell(self.title)}: {self.setting}", lines
-
-
-def _spell(value: Any, form: str) -> str:
-    return "-" if value is None else format(value, form)
+    def _listed(self) -> tuple[str, Listing]:
+        return f"{self.title}: {self.setting}", self.listing()

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from hannan._listing import Listing
 from hannan.games.equilibrium import Equilibrium
 from hannan.games.game import SIDES
 from hannan.games.matrix.normal_form import NormalForm
@@ -63,14 +64,13 @@ def _matrix_sections(result: Equilibrium) -> list[Section]:
         strategy, payoffs = getattr(result, name), getattr(result, f"{name}_payoffs")
         labels, sign = result.game.labels(side), 1 if (name == "row") == result.minimize else -1
         order = np.lexsort((sign * payoffs, -strategy))[:MAX_ROWS]
-        table = Table(
+        listing = Listing(
             ["Action", "Probability", "Cost" if result.minimize else "Payoff"],
             [[str(labels[action]), strategy[action], payoffs[action]] for action in order],
-            "The last column is the row player's when the action meets the other side's strategy.",
-            bars=1,
-            length=len(strategy),
-            formats=["", ".6f", "z.7g"],
+            ["", ".6f", "z.7g"],
         )
+        caption = "The last column is the row player's when the action meets the other side's strategy."
+        table = Table(listing, caption, bars=1, length=len(strategy))
         used = f"It plays {np.count_nonzero(strategy):,} of its {len(strategy):,} actions."
         sections.append(Section(f"{name.capitalize()} player", [used, table]))
     return sections
@@ -83,15 +83,16 @@ def _tree_sections(result: Equilibrium) -> list[Section]:
     )
     sections = [Section("Strategies", [picture])]
     for name, choices in zip(SIDES, sets, strict=True):
-        table = Table(
+        listing = Listing(
             ["Information set", "Reached", "Strategy"],
             [[str(choice.name), choice.reach, _mixture(choice)] for choice in choices[:MAX_ROWS]],
-            "Reached is the probability that play comes to the set. Sets with one action are left out, "
-            "and so are actions whose probability rounds to 0.",
-            bars=1,
-            length=len(choices),
-            formats=["", ".4f", ""],
+            ["", ".4f", ""],
         )
+        caption = (
+            "Reached is the probability that play comes to the set. Sets with one action are left out, "
+            "and so are actions whose probability rounds to 0."
+        )
+        table = Table(listing, caption, bars=1, length=len(choices))
         sections.append(
             Section(f"{name.capitalize()} player", [table if choices else "It has nothing to choose."])
         )
@@ -112,7 +113,7 @@ def _stack_page(result: Equilibrium) -> Page:
     ]
     blocks: list[Picture | Table] = [
         Picture(strategies.of_stack(result), "Each game's value, and how many actions its strategies use."),
-        Table(["Game", "Value", "Gap"], rows, length=len(values), formats=["", "z.7g", ".1e"]),
+        Table(Listing(["Game", "Value", "Gap"], rows, ["", "z.7g", ".1e"]), length=len(values)),
     ]
     facts = {
         "Games": len(values),

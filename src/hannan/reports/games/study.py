@@ -70,11 +70,10 @@ def _finding(study: Study, lines: list[dict[str, Any]]) -> str:
 
 
 def _ranking(study: Study) -> Table:
-    header, rows, formats = study.sheet()
     caption = (
         "The gap is the most that the two players together could gain by changing strategy; it is 0 at an "
         "equilibrium. The bound is proved for the run as it was made; a dash means that there is no proof. "
         "The rate is the slope of the gap on log axes over the later rounds: −0.5 is 1/√T, and −1 is 1/T. "
         "A pair of parameters such as L=3/4 gives the row player's and the column player's."
     )
-    return Table(header, rows, caption, formats=formats)
+    return Table(study.listing(), caption)

@@ -2,11 +2,12 @@
 
 from typing import Any
 
+from hannan._listing import Listing
 from hannan.reports import text
 from hannan.reports.page import Page, Picture, Section, Table
 from hannan.reports.tracking import layouts
 from hannan.reports.views import Drawings, not_a_result
-from hannan.tracking.result import HEADINGS, Tracking
+from hannan.tracking.result import Tracking
 
 _SECTIONS = {
     "regret": (
@@ -66,7 +67,6 @@ def _finding(result: Tracking) -> str:
 
 
 def _ranking(result: Tracking) -> Table:
-    rows = result.rows()
     meaning = (
         "Sleeping regret is the largest regret to an expert over the rounds in which that expert is awake."
         if result.sleeps
@@ -74,7 +74,7 @@ def _ranking(result: Tracking) -> Table:
         "the stated number of segments."
     )
     caption = f"{meaning} The bound on the first is proved for this run; a dash means that there is no proof."
-    return Table([HEADINGS[column] for column in rows[0]], [list(row.values()) for row in rows], caption)
+    return Table(result.listing(), caption)
 
 
 def _worst_intervals(result: Tracking) -> Table:
@@ -84,11 +84,11 @@ def _worst_intervals(result: Tracking) -> Table:
             regret, start, stop = entry.worst
             rows.append([entry.name, start, stop, regret, entry.learner.interval_bound(stop - start)])
     caption = "Each learner's worst interval. Rounds count from 0, and the stop is excluded."
-    return Table(["Learner", "Start", "Stop", "Regret", "Bound"], rows, caption)
+    return Table(Listing(["Learner", "Start", "Stop", "Regret", "Bound"], rows), caption)
 
 
 def _by_expert(result: Tracking) -> Table:
     regrets = [entry.sleeping.tolist() for entry in result.entries if entry.sleeping is not None]
     rows = list(zip(result.experts, result.awake.sum(axis=0).tolist(), *regrets, strict=True))
     header = ["Expert", "Rounds awake", *(entry.name for entry in result.entries)]
-    return Table(header, rows, "Each learner's regret to each expert.")
+    return Table(Listing(header, rows), "Each learner's regret to each expert.")
