@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _FIGURES = ("value", "lower", "upper", "gap", "tolerance", "converged")
 
 
-@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+@dataclasses.dataclass(eq=False, repr=False)
 class Equilibrium(Listed):
     """A pair of strategies, and the bounds on the game's value that they prove.
 

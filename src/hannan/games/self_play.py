@@ -27,7 +27,7 @@ class History(NamedTuple):
     gap: Vector
 
 
-@dataclasses.dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+@dataclasses.dataclass(eq=False, repr=False, kw_only=True)
 class Run(Equilibrium):
     """The average strategies of a self-play run, with their certificate.
 
