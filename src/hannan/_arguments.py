@@ -38,11 +38,14 @@ def flag(value: Any, name: str) -> bool:
 
 def floats(values: Any, name: str) -> NDArray[np.float64]:
     """Real numbers as a contiguous float64 array, which may be the caller's own. Masked entries are NaN."""
+    if type(values) is np.ndarray and values.dtype == np.float64 and values.flags.c_contiguous:
+        return values
     try:
         array = np.asanyarray(values)
         if array.dtype.kind not in "biufO":
             raise TypeError(f"found entries of type {array.dtype}")
-        return np.asarray(np.ma.filled(array.astype(np.float64, copy=False), np.nan), order="C")
+        array = array.astype(np.float64, copy=False)
+        return np.asarray(array if type(array) is np.ndarray else np.ma.filled(array, np.nan), order="C")
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"{name} must be an array of real numbers: {error}") from None
 
@@ -78,12 +81,13 @@ def table(values: Any, width: int, name: str, *, finite: bool = True) -> NDArray
 def distribution(values: Any, length: int, name: str) -> NDArray[np.float64]:
     """A fresh probability vector. Its sum may be off by single-precision rounding, which is divided out."""
     array = vector(values, length, name)
-    if array.min() < -1e-9:
-        raise ValueError(f"{name} is not a distribution: entry {array.argmin()} is {array.min():g}")
-    if abs(array.sum() - 1) > 1e-6:
-        raise ValueError(f"{name} is not a distribution: it sums to {array.sum():.10g}")
-    array = np.maximum(array, 0.0)
-    return array / array.sum()
+    if (least := array.min()) < -1e-9:
+        raise ValueError(f"{name} is not a distribution: entry {array.argmin()} is {least:g}")
+    if abs((total := array.sum()) - 1) > 1e-6:
+        raise ValueError(f"{name} is not a distribution: it sums to {total:.10g}")
+    if least < 0:
+        total = np.maximum(array, 0.0, out=array).sum()
+    return array / total
 
 
 def awake(values: Any, shape: tuple[int, ...]) -> NDArray[np.bool_]:

@@ -5,13 +5,14 @@ methods are an update rule. `drive` runs a kernel over states: as machine code w
 around compiled parts when a state holds something that only Python can run, such as a user's own learner.
 """
 
-from hannan._jit.dispatch import bind, compiles, drive, entry_point, interpreted, native
+from hannan._jit.dispatch import bind, compiled_for, compiles, drive, entry_point, interpreted, native
 from hannan._jit.kernels import allocating_kernel, exact_kernel, kernel, state, when_compiling
 from hannan._jit.primitives import larger, part, smaller
 
 __all__ = [
     "allocating_kernel",
     "bind",
+    "compiled_for",
     "compiles",
     "drive",
     "entry_point",

@@ -9,12 +9,14 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba import _dispatcher
 
 from hannan._jit.kernels import STATES, kernel
 
 T = TypeVar("T")
 
 _PLAIN = (np.ndarray, np.generic, int, float, types.NoneType)
+_compiled: dict[tuple[Callable[..., Any], bytes], Callable[..., Any]] = {}
 _interpreting = contextvars.ContextVar("interpreting", default=False)
 
 
@@ -79,7 +81,15 @@ def drive(driver: Callable[..., T], *arguments: Any) -> T:
 
 
 def entry_point(driver: Callable[..., T], *arguments: Any) -> Callable[[], T]:
-    """`bind` for all the arguments. It is slow to make, but its calls skip Numba's inspection of types."""
+    """`bind` for all the arguments. Its calls skip Numba's inspection of types."""
     if not all(map(compiles, arguments)):
         return bind(driver, *arguments)
-    return functools.partial(cast(Any, driver).compile(tuple(map(numba.typeof, arguments))), *arguments)
+    return functools.partial(compiled_for(driver, *arguments), *arguments)
+
+
+def compiled_for(driver: Callable[..., T], *examples: Any) -> Callable[..., T]:
+    """A kernel's machine code for arguments of these very types and layouts, which nothing checks again."""
+    key = (driver, _dispatcher.compute_fingerprint(examples))  # Far quicker than `typeof` on a large state.
+    if key not in _compiled:
+        _compiled[key] = cast(Any, driver).compile(tuple(map(numba.typeof, examples)))
+    return _compiled[key]
