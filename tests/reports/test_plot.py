@@ -186,3 +186,15 @@ def test_thinning_keeps_the_ends_and_the_extremes(length):
     kept = style.thin(series)
     assert len(kept) <= 2000
     assert {0, length - 1, np.nanargmin(series), np.nanargmax(series)} <= set(kept) <= set(range(length))
+
+
+@pytest.mark.parametrize("letter", ["i", "W", "$"])
+def test_margins_fit_long_labels_and_large_numbers(letter):
+    labels = [f"{k}{letter * 60}" for k in range(3)]
+    assert_fits(hn.plot(hn.solve(pd.DataFrame(np.eye(3), labels, labels))))
+    losses = pd.DataFrame(1e6 * np.random.default_rng(0).random((100_000, 3)), columns=labels)
+    result = hn.track(losses, {label: hn.Hedge() for label in labels})
+    for kind in ("overview", "weights"):
+        figure = hn.plot(result, kind=kind)
+        assert_fits(figure)
+        assert not any(axes.yaxis.get_offset_text().get_text() for axes in figure.axes)

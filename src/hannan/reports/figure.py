@@ -42,6 +42,8 @@ class PaperFigure(Figure):
 
     def savefig(self, *arguments: Any, **options: Any) -> None:
         options.setdefault("dpi", _DOTS_PER_INCH)
+        if options.get("format") == "png":
+            options.setdefault("pil_kwargs", {"compress_level": 3})  # Twice as fast, and a tenth larger.
         with _saving, matplotlib.rc_context(_SAVING):
             super().savefig(*arguments, **options)
 

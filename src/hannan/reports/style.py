@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.ticker import FixedFormatter, FixedLocator, NullLocator
 from numpy.typing import ArrayLike, NDArray
 
@@ -22,21 +23,45 @@ SMALL, NORMAL, LARGE = 7.0, 8.0, 9.0  # Points.
 LINE = 1.3
 
 
+def blank(height: float, width: float = WIDTH) -> PaperFigure:
+    return PaperFigure(figsize=(width, height), layout="constrained", facecolor="white")
+
+
 def panels(
     rows: int = 1, columns: int = 1, *, height: float, width: float = WIDTH, **layout: Any
 ) -> tuple[PaperFigure, NDArray[Any]]:
     """A figure, and its styled axes as a 2-D array. `layout` goes to `Figure.subplots`."""
-    figure = PaperFigure(figsize=(width, height), layout="constrained", facecolor="white")
+    figure = blank(height, width)
     grid = figure.subplots(rows, columns, squeeze=False, **layout)
     for axes in grid.flat:
         dress(axes)
     return figure, grid
 
 
-def place(figure: PaperFigure, *, left: float, top: float, bottom: float, across: float, down: float) -> None:
-    """Fix the margins and the gaps between panels, in inches. Many panels then draw in half the time."""
-    (width, height), right = figure.get_size_inches(), 0.15
-    rows, columns = figure.axes[0].get_gridspec().get_geometry()  # type: ignore[union-attr]
+def place(
+    figure: PaperFigure,
+    *,
+    top: float = 0.55,
+    bottom: float = 0.42,
+    down: float = 0.62,
+    right: float = 0.15,
+    left: float | None = None,
+    across: float | None = None,
+) -> None:
+    """Fix the margins and the gaps between panels, in inches. A layout engine would draw everything thrice.
+
+    By default there is room for a heading, titles and labels of one line each. Unless `left` and `across`
+    are given, the room at the sides of the panels fits the labels that their axes have by now.
+    """
+    width, height = figure.get_size_inches()
+    cells: list[Any] = [axes.get_subplotspec() for axes in figure.axes]
+    rows, columns = cells[0].get_gridspec().get_geometry()
+    if left is None or across is None:
+        right = max(right, *(_widest_label(axes.xaxis) / 2 + 0.04 for axes in figure.axes))
+        needs = np.minimum([_room_for_labels(axes.yaxis) for axes in figure.axes], 0.4 * width)
+        is_first = np.array([cell.is_first_col() for cell in cells])
+        left = needs[is_first].max()
+        across = min(needs[~is_first].max(initial=0) + 0.12, 0.9 * (width - left) / columns)
     figure.set_layout_engine(None)
     figure.subplots_adjust(
         left=left / width,
@@ -46,11 +71,37 @@ def place(figure: PaperFigure, *, left: float, top: float, bottom: float, across
         wspace=across * columns / (width - left - right - across * (columns - 1)),
         hspace=down * rows / (height - top - bottom - down * (rows - 1)),
     )
+    for axes, cell in zip(figure.axes, cells, strict=True):
+        room = axes.get_position().width * width + (right if cell.is_last_col() else across) - 0.08
+        words = axes.get_title(loc="left")
+        if (share := inches(words) * LARGE / SMALL / room) > 1:
+            title(axes, words, LARGE / share)
+
+
+def _room_for_labels(axis: Axis) -> float:
+    return _widest_label(axis) + (0.32 if axis.label.get_text() else 0.14)
+
+
+def _widest_label(axis: Axis) -> float:
+    labels = axis.get_major_formatter().format_ticks(list(axis.get_majorticklocs()))
+    return max(map(inches, labels), default=0.0)
+
+
+def inches(label: str) -> float:
+    """The width of a label in small type, as near as a margin needs."""
+    font = get_font(findfont(FontProperties()))
+    font.set_size(SMALL, 72)
+    # A letter that the font lacks comes from another, and may be wider than it is tall.
+    widths = (
+        font.load_char(code).linearHoriAdvance / 2**16 if font.get_char_index(code) else 1.15 * SMALL
+        for code in map(ord, label)
+    )
+    return 1.05 * sum(widths) / 72  # On a screen, letters are widened to whole pixels.
 
 
 def heading(figure: PaperFigure, words: str) -> None:
     """A line over all the panels, in smaller type if it is too long for them."""
-    size = LARGE * min(1.0, 12.5 * figure.get_figwidth() / len(words))
+    size = min(LARGE, SMALL * 0.87 * figure.get_figwidth() / inches(words))  # Bold type is wider.
     line = figure.suptitle(words, x=0.01, ha="left", fontsize=size, fontweight="bold", color=INK)
     line.set_y(1 - 0.07 / figure.get_figheight())
 
@@ -64,17 +115,37 @@ def dress(axes: Axes) -> None:
     axes.grid(True, color=GRID, linewidth=0.6)
     for axis in (axes.xaxis, axes.yaxis):
         axis.label.set(color=INK, fontsize=NORMAL)
-        axis.get_offset_text().set(color=INK, fontsize=SMALL)
+        axis.set_major_formatter(_in_full)
 
 
-def title(axes: Axes, words: str) -> None:
-    axes.set_title(words, loc="left", y=1.0, pad=4, fontsize=LARGE, color=INK)
+def _in_full(value: float, _: float) -> str:
+    """Matplotlib would take out a common factor, and set it where the title is."""
+    return text.number(value, form="z,.9g")
+
+
+def title(axes: Axes, words: str, size: float = LARGE) -> None:
+    axes.set_title(words, loc="left", y=1.0, pad=4, fontsize=size, color=INK)
 
 
 def legend(owner: Axes | PaperFigure, *entries: Sequence[Any], **options: Any) -> None:
-    """`owner.legend` without a frame. On a figure, `loc="outside lower center"` covers no data."""
+    """`owner.legend` without a frame."""
     look = {"frameon": False, "fontsize": SMALL, "labelcolor": INK, "labelspacing": 0.3, "handletextpad": 0.5}
     owner.legend(*entries, **look | options)
+
+
+def key(figure: PaperFigure, handles: Sequence[Any], labels: Sequence[str], **options: Any) -> None:
+    """A legend at the foot of a figure."""
+    look = {"loc": "lower center", "ncols": _key_columns(labels), "borderaxespad": 0.2, "columnspacing": 1.2}
+    legend(figure, handles, labels, **look | options)
+
+
+def key_height(labels: Sequence[str]) -> float:
+    return 0.16 * math.ceil(len(labels) / _key_columns(labels))
+
+
+def _key_columns(labels: Sequence[str]) -> int:
+    widths = [0.38 + inches(label) for label in labels]
+    return max(1, len(labels) if sum(widths) < WIDTH else int(WIDTH / max(widths)))
 
 
 def decades(axis: Axis, low: float, high: float, most: int = 6) -> None:

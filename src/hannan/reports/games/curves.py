@@ -29,12 +29,9 @@ def gaps(study: Study, clocks: Sequence[str]) -> PaperFigure:
     """Every curve against each clock, "rounds" or "seconds": one panel a family of learners."""
     families = groups.by_family(study)
     shown = [curve for family in families for curve in family.curves]
-    # A lone family is named under the panels, on one line if it fits.
+    # A lone family is named under the panels.
     labels = [text.label(name, 52) for name in families[0].learners] if len(families) == 1 else []
-    columns = len(shown) if sum(len(label) + 9 for label in labels) <= 120 else 2
-    figure, blocks = panels.frame(
-        groups.heading(study), len(families), len(clocks), legend_rows=math.ceil(len(labels) / columns)
-    )
+    figure, blocks = panels.frame(groups.heading(study), len(families), len(clocks), labels)
     for clock, block in zip(clocks, blocks, strict=True):
         across = panels.limits(_times(curve, clock) for curve in shown)
         panels.scale(block, clock.capitalize(), across, _heights(shown))
@@ -50,7 +47,7 @@ def gaps(study: Study, clocks: Sequence[str]) -> PaperFigure:
     panels.clear_the_legends(figure)
     if labels:
         above_key = (0.5, panels.KEY_HEIGHT / figure.get_figheight())
-        style.legend(figure, lines, labels, loc="lower center", bbox_to_anchor=above_key, ncols=columns)
+        style.key(figure, lines, labels, bbox_to_anchor=above_key)
     _key(figure, shown, ghosts=len(families) > 1)
     return figure
 
@@ -69,7 +66,7 @@ def swept_gaps(study: Study, clock: str) -> PaperFigure:
     for axes, (name, curves) in zip(block, learners.items(), strict=True):
         for curve in curves:
             _draw(axes, curve, clock, shades[curve.step], {})
-        axes.set_title(text.label(name, 36), loc="left", y=1.0, pad=4, fontsize=style.NORMAL, color=style.INK)
+        style.title(axes, text.label(name, 36), style.NORMAL)
     named = steps[:: math.ceil(len(steps) / 7)]
     _key(figure, shown, solid={f"×{step:g}": shades[step] for step in named})
     return figure
@@ -111,6 +108,7 @@ def history(run: Run) -> PaperFigure:
         axes.plot(rounds[-1:], bound, "v", color=style.COLOURS[1], markersize=5, label="proved bound")
         style.legend(axes, loc="lower left")
     style.title(axes, f"Self-play of {text.label(run.method.name, 70)}")
+    style.place(figure, top=0.3)
     return figure
 
 
@@ -199,6 +197,4 @@ def _key(
     if ghosts:
         looks["the other learners"] = {"color": style.FAINT, "linewidth": 0.8}
     lines = [Line2D([], [], **look) for look in looks.values()]
-    style.legend(
-        figure, lines, list(looks), loc="lower center", ncols=len(looks), borderaxespad=0.2, columnspacing=1.2
-    )
+    style.key(figure, lines, list(looks))

@@ -17,13 +17,16 @@ Limits = tuple[float, float]
 
 
 def frame(
-    heading: str, panels: int, blocks: int, legend_rows: int = 0
+    heading: str, panels: int, blocks: int, labels: Sequence[str] = ()
 ) -> tuple[PaperFigure, list[list[Axes]]]:
-    """A figure with `blocks` blocks of panels: side by side if a block is one panel, else stacked."""
+    """A figure with `blocks` blocks of panels: side by side if a block is one panel, else stacked.
+
+    There is room under them for a legend with these labels.
+    """
     columns = blocks if panels == 1 else 2 if panels == 4 else min(panels, _COLUMNS)
     rows_per_block = math.ceil(panels / columns)
     rows = 1 if panels == 1 else blocks * rows_per_block
-    top, bottom, down = 0.52 if panels > 1 else 0.35, 0.4 + KEY_HEIGHT + 0.16 * legend_rows, 0.56
+    top, bottom, down = 0.52 if panels > 1 else 0.35, 0.4 + KEY_HEIGHT + style.key_height(labels), 0.56
     tall = 2.6 if rows == 1 and columns < _COLUMNS else 1.9 if rows <= 2 else 1.55
     figure, grid = style.panels(rows, columns, height=top + bottom + rows * tall + (rows - 1) * down)
     style.place(figure, left=0.64, top=top, bottom=bottom, across=0.14, down=down)
@@ -60,19 +63,15 @@ def clear_the_legends(figure: PaperFigure) -> None:
     for axes in figure.axes:
         if (legend := axes.get_legend()) is None:
             continue
-        # Estimated from the number of letters and lines, since measuring would take a draw.
         names = [name.get_text() for name in legend.get_texts()]
-        inches = np.array([0.35 + 0.062 * max(map(len, names)), 0.1 + 0.135 * len(names)])
+        inches = np.array([0.4 + max(map(style.inches, names)), 0.1 + 0.135 * len(names)])
         width, height = inches / (axes.get_position().size * figure.get_size_inches())
         first, last = axes.get_xlim()
         points = np.vstack(
             [line.get_xydata() for line in axes.lines if line.get_transform() is axes.transData]
         )
-        lowest = np.log10(
-            points[(points[:, 0] <= first * (last / first) ** width) & (points[:, 1] > 0), 1].min(
-                initial=np.inf
-            )
-        )
+        above_legend = (points[:, 0] <= first * (last / first) ** width) & (points[:, 1] > 0)
+        lowest = np.log10(points[above_legend, 1].min(initial=np.inf))
         low = min(low, (lowest - height * high) / (1 - height))
     for axes in figure.axes:
         axes.set_ylim(10**low, 10**high)

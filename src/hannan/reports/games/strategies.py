@@ -39,7 +39,7 @@ def of_matrix(result: Equilibrium) -> PaperFigure:
         for strategy, own in zip(strategies, labels, strict=True)
     ]
     rows = max(9 if as_profile[side] else len(shown[side]) for side in (ROW, COLUMN))
-    figure, grid = style.panels(1, 2, height=1.0 + _ROW_HEIGHT * rows)
+    figure, grid = style.panels(1, 2, height=0.9 + _ROW_HEIGHT * rows)
     for side, axes in enumerate(grid.flat):
         if as_profile[side]:
             _profile(axes, strategies[side], style.COLOURS[side])
@@ -48,6 +48,7 @@ def of_matrix(result: Equilibrium) -> PaperFigure:
             axes.set_ylim(rows - 0.4, -0.6)
         style.title(axes, f"{SIDES[side].capitalize()} player")
     _heading(figure, result)
+    style.place(figure, bottom=0.42 if any(axes.get_xlabel() for axes in grid.flat) else 0.1)
     return figure
 
 
@@ -60,10 +61,10 @@ def _actions_to_show(strategy: Vector) -> Any:
 
 def _bars(axes: Axes, strategy: Vector, shown: Any, labels: Any, colour: str) -> None:
     shares, places = strategy[shown], np.arange(len(shown))
-    bars = axes.barh(places, shares, height=0.7, color=colour)
-    axes.bar_label(
-        bars, [_percent(share) for share in shares], padding=2, fontsize=style.SMALL, color=style.MUTED
-    )
+    axes.barh(places, shares, height=0.7, color=colour)
+    look: dict[str, Any] = {"va": "center_baseline", "fontsize": style.SMALL, "color": style.MUTED}
+    for place, share in enumerate(shares):
+        axes.text(share, place, f" {_percent(share)}", **look)
     axes.set_yticks(places, [text.label(labels[action], 26) for action in shown])
     axes.set(xlim=(0, 1.22 * shares.max()), xticks=[])
     axes.tick_params(left=False)
@@ -122,6 +123,7 @@ def of_tree(result: Equilibrium, sets: tuple[list[Choice], list[Choice]]) -> Pap
         cut = f": the {len(shown)} most reached of {len(sets[side]):,} sets" * (len(sets[side]) > len(shown))
         style.title(axes, f"{SIDES[side].capitalize()} player{cut if shown else ': nothing to choose'}")
     _heading(figure, result)
+    style.place(figure, bottom=0.1, down=0.35)
     return figure
 
 
@@ -160,6 +162,7 @@ def of_stack(result: Equilibrium) -> PaperFigure:
     style.title(grid[0, 1], "Supports")
     style.legend(grid[0, 1], loc="lower right", bbox_to_anchor=(1, 0.97), ncols=2)
     style.heading(figure, f"A stack of {len(values):,} games")
+    style.place(figure)
     return figure
 
 

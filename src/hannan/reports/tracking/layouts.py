@@ -11,6 +11,7 @@ from hannan.reports.tracking import panels
 from hannan.tracking.result import Entry, Tracking
 
 _MOST_PANELS = 12
+_TOP = 0.28  # Inches, with no heading.
 
 
 def keepers(result: Tracking) -> list[Entry]:
@@ -19,16 +20,13 @@ def keepers(result: Tracking) -> list[Entry]:
 
 
 def overview(result: Tracking) -> PaperFigure:
-    kinds, shown = (
-        panels.regret_kinds(result)[:3],
-        list(dict.fromkeys([result.entries[0], result.entries[-1]])),
-    )
-    maps = panels.weight_maps(result, shown)
+    kinds = panels.regret_kinds(result)[:3]
+    best_and_worst = list(dict.fromkeys([result.entries[0], result.entries[-1]]))
+    maps = panels.weight_maps(result, best_and_worst)
     last = keepers(result)[:1]
     counts = [len(kinds), len(maps), len(last) + (not result.sleeps)]
     counts = [count for count in counts if count]
-    figure, grid = style.panels(1, 1, height=1.9 * len(counts) + 0.7)
-    grid[0, 0].remove()
+    figure = style.blank(1.9 * len(counts) + 0.7)
     cells = figure.add_gridspec(len(counts), 6)
     rows = [
         [figure.add_subplot(cells[row, 6 * k // count : 6 * (k + 1) // count]) for k in range(count)]
@@ -43,14 +41,8 @@ def overview(result: Tracking) -> PaperFigure:
         panels.copies(rows[2][0], result, last[0])
     if not result.sleeps:
         panels.intervals(rows[2][-1], result)
-    figure.suptitle(
-        f"{text.label(result.title, 40)}: {result.setting}",
-        x=0.01,
-        ha="left",
-        fontsize=style.LARGE,
-        weight="bold",
-    )
-    return _with_legend(figure, result, bounds=not result.sleeps)
+    style.heading(figure, f"{text.label(result.title, 40)}: {result.setting}")
+    return _with_legend(figure, result, bounds=not result.sleeps, top=0.55)
 
 
 def regret(result: Tracking) -> PaperFigure:
@@ -65,6 +57,7 @@ def weights(result: Tracking) -> PaperFigure:
     maps = panels.weight_maps(result, result.entries)[:_MOST_PANELS]
     figure, axes = _grid(len(maps), min(len(maps), 2), 1.1 + 0.05 * min(len(result.experts), 20))
     panels.weights(axes, result, maps)
+    style.place(figure, top=_TOP)
     return figure
 
 
@@ -79,6 +72,7 @@ def copies(result: Tracking) -> PaperFigure:
     figure, axes = _grid(len(entries), 1, 2.4)
     for panel, entry in zip(axes, entries, strict=True):
         panels.copies(panel, result, entry)
+    style.place(figure, top=_TOP)
     return figure
 
 
@@ -90,12 +84,14 @@ def _grid(count: int, columns: int, height: float) -> tuple[PaperFigure, list]:
     return figure, list(grid.flat[:count])
 
 
-def _with_legend(figure: PaperFigure, result: Tracking, *, bounds: bool = False) -> PaperFigure:
+def _with_legend(
+    figure: PaperFigure, result: Tracking, *, bounds: bool = False, top: float = _TOP
+) -> PaperFigure:
     handles = [Line2D([], [], color=colour, linewidth=style.LINE) for _, colour in panels.coloured(result)]
     labels = [text.label(entry.name, 44) for entry, _ in panels.coloured(result)]
     if bounds:
         handles.append(Line2D([], [], color=style.MUTED, linewidth=0.8, linestyle="--"))
         labels.append("proved bound")
-    columns = 4 if max(map(len, labels)) <= 22 else 2
-    style.legend(figure, handles, labels, loc="outside lower center", ncols=columns)
+    style.key(figure, handles, labels)
+    style.place(figure, top=top, bottom=0.5 + style.key_height(labels))
     return figure

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -59,7 +60,7 @@ def weight_maps(result: Tracking, entries: Sequence[Entry]) -> list[tuple[str, M
     return maps if result.sleeps else [("The best sequence", result.best_sequence), *maps]
 
 
-def weights(panels: Sequence[Axes], result: Tracking, maps: list[tuple[str, Matrix]]) -> None:
+def weights(panels: Sequence[Any], result: Tracking, maps: list[tuple[str, Matrix]]) -> None:
     """Each map's mean weights in bins of rounds, for the experts that weigh most in any."""
     rounds = len(result.losses)
     edges = np.unique(np.arange(_BINS) * rounds // _BINS)
@@ -69,9 +70,12 @@ def weights(panels: Sequence[Axes], result: Tracking, maps: list[tuple[str, Matr
     named = range(0, len(shown), math.ceil(len(shown) / _MOST_NAMES))
     for axes, (heading, _), mean in zip(panels, maps, means, strict=True):
         _shade(axes, np.where(asleep, np.nan, mean[:, shown]).T, (0, rounds, len(shown) - 0.5, -0.5))
-        axes.set_yticks(named, [text.label(result.experts[shown[row]], 14) for row in named])
-        is_cut = len(shown) < len(result.experts)
-        axes.set_ylabel(f"the {len(shown)} heaviest experts" if is_cut else "expert")
+        if axes.get_subplotspec().is_first_col():
+            axes.set_yticks(named, [text.label(result.experts[shown[row]], 14) for row in named])
+            is_cut = len(shown) < len(result.experts)
+            axes.set_ylabel(f"the {len(shown)} heaviest experts" if is_cut else "expert")
+        else:
+            axes.set_yticks([])
         style.title(axes, heading)
         _rounds(axes, result)
 
@@ -135,4 +139,4 @@ def _shade(axes: Axes, image: Matrix, extent: tuple[float, float, float, float])
 
 def _rounds(axes: Axes, result: Tracking) -> None:
     axes.set(xlim=(0, len(result.losses)), xlabel="round")
-    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator(4 if len(result.losses) < 10**5 else 2, integer=True))
