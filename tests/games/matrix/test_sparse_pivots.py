@@ -4,13 +4,12 @@ import scipy.linalg
 import scipy.sparse
 
 import hannan as hn
-from hannan.games.matrix.sparse_pivots import Unusual, solve_sparsely
+from hannan.games.matrix.sparse_pivots import solve_sparsely
 
 
 def pivoted(payoffs):
-    places = payoffs.nonzero()
-    steps = [None, *solve_sparsely(payoffs.shape, Unusual(*map(np.array, places), payoffs[places]))]
-    return steps[-1]
+    steps = [None, *solve_sparsely(scipy.sparse.csr_array(payoffs))]
+    return steps[-1] and [weights / weights.sum() for weights in steps[-1]]
 
 
 def sparse_games(n=300):

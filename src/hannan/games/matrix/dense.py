@@ -8,16 +8,15 @@ import numpy as np
 from hannan import _parallel
 from hannan._jit import kernel
 from hannan._vectors import Matrix, Offsets, Vector
-from hannan.games.game import COLUMN, Lesson, Pair, Payoff
+from hannan.games.game import Finisher, Lesson, Pair, Payoff
 from hannan.games.matrix import limits
 from hannan.games.matrix.balance import ScaledSeats, balanced
 from hannan.games.matrix.normal_form import Labels
 from hannan.games.matrix.payoffs import DensePayoff, HugePayoff, RoundedPayoff, rounded
 from hannan.games.matrix.products import Array, add_sizes, read_only, survey, weigh
 from hannan.games.matrix.readable import ReadableGame
-from hannan.games.matrix.sparse import sparse_lesson
-from hannan.games.matrix.sparse_pivots import MOSTLY, Unusual
-from hannan.games.sparse_payoff import sparse_payoff
+from hannan.games.matrix.sparse import MOSTLY, SparseGame, differences
+from hannan.games.matrix.sparse_finish import SparseFinish
 
 # Up to this size a matrix is put in float64 and row order, so that only one kind of array is compiled for.
 _MOST_CONVERTED = 2**21
@@ -117,30 +116,27 @@ class DenseGame(ReadableGame):
         return float(np.sort(self._sample, axis=None)[_SAMPLED**2 // 2])
 
     @functools.cached_property
-    def unusual(self) -> Unusual | None:
+    def _unusual(self) -> SparseGame | None:
+        """The same game less its usual payoff, if nearly all are that one."""
         if not self._may_copy or np.mean(self._sample == self._usual) <= MOSTLY:
             return None
-        rare = np.flatnonzero(self.matrix != self._usual)
-        if len(rare) >= (1 - MOSTLY) * self.entries:
-            return None
-        rows = rare // self.shape[COLUMN]
-        return Unusual(rows, rare - rows * self.shape[COLUMN], self.matrix.take(rare) - self._usual)
+        return differences(self.matrix, self._usual)
 
     @functools.cached_property
     def steps(self) -> Pair:
-        return balanced(self.shape, self._line_sizes)
+        return self._unusual.steps if self._unusual else balanced(self.shape, self._line_sizes)
+
+    def finisher(self, tolerance: float | None) -> Finisher:
+        return SparseFinish(self, self._unusual, tolerance) if self._unusual else super().finisher(tolerance)
 
     def lesson(self, tolerance: float | None) -> Lesson:
+        if self._unusual:
+            return self._unusual.lesson(tolerance)
         least, greatest = self.payoff_limits
         unit = greatest - least or 1.0
         seats = ScaledSeats(self.steps)
         if not self._may_copy:
             return Lesson(HugePayoff(self._lines, self._flipped, 1 / unit), unit, seats=seats)
-        if (unusual := self.unusual) is not None:
-            import scipy.sparse
-
-            rest = scipy.sparse.coo_array((unusual.payoffs, (unusual.rows, unusual.columns)), self.shape)
-            return sparse_lesson(sparse_payoff(rest), unit, self.steps)
         lines, across, sums = rounded(self._lines, self._usual, 1 / unit)
         return Lesson(RoundedPayoff(*self._ordered(lines, across), sums), unit, seats=seats)
 

@@ -1,7 +1,6 @@
 """The exact finish of a matrix game: screen its actions, solve the subgame, and add what beats the result."""
 
 import dataclasses
-import functools
 import itertools
 import math
 from collections.abc import Generator, Iterator
@@ -14,7 +13,6 @@ from hannan.games.game import COLUMN, ROW, Estimate, Pair
 from hannan.games.matrix import precise, screen
 from hannan.games.matrix.certificate import ROUNDING
 from hannan.games.matrix.screen import Belief, Beliefs, Kept
-from hannan.games.matrix.sparse_pivots import Unusual, solve_sparsely
 from hannan.games.matrix.subgame import Subgame, pivot_cost
 from hannan.games.matrix.tableau import NOISE
 
@@ -60,8 +58,8 @@ class _Found(NamedTuple):
 class Finish:
     """Takes over from the learners when pivots have become the cheaper way on."""
 
-    def __init__(self, game: "ReadableGame", tolerance: float | None) -> None:
-        self.game, self._tolerance = game, tolerance
+    def __init__(self, game: "ReadableGame", tolerance: float | None, opens: bool = True) -> None:
+        self.game, self._tolerance, self._opens = game, tolerance, opens
         self._next_try, self._budget = 0.0, 0.0
         self._opening_budget = _OPENING_ROUNDS * (game.entries + _OVERHEAD)
         self._scaled = False  # The game's steps cost a pass or more, which a quick answer does without.
@@ -84,27 +82,14 @@ class Finish:
             self._rounding = estimate.gap / 4 or -1.0
             row, column = (np.where(plan > _DUST / len(plan), plan, 0.0) for plan in estimate.plans)
             yield dataclasses.replace(game.certify(row, column), basis=basis)
-        if estimate.operations == 0 and basis is None:
-            yield from self._pivot_sparsely()
         if estimate.operations == 0 and all(plan.min() == plan.max() for plan in estimate.plans):
             yield from self._open(estimate)
         elif estimate.operations >= self._next_try:
             yield from self._take_over(estimate, basis)
 
-    @functools.cached_property
-    def _unusual(self) -> Unusual | None:
-        # Where the learners may reach a tolerance first, a large tableau is not worth setting up.
-        room = _LARGE if self._tolerance else MAX_ENTRIES
-        return self.game.unusual if math.prod(self.game.shape) <= room else None
-
-    def _pivot_sparsely(self) -> Iterator[Equilibrium | None]:
-        if self._unusual is not None:
-            for plans in solve_sparsely(self.game.shape, self._unusual):
-                yield plans and self.game.certify(*plans)
-
     def _open(self, estimate: Estimate) -> Iterator[Equilibrium | None]:
         """Grow a subgame from the actions that do best against even play."""
-        if self._unusual is None:
+        if self._opens:
             kept = tuple(screen.best(-loss, min(len(loss), screen.FIRST_SIZE)) for loss in estimate.losses)
             self._budget = self._opening_budget
             yield from self._grow(kept, None, None)

@@ -11,7 +11,6 @@ from hannan.games.game import COLUMN, ROW, Estimate, Finisher, Pair
 from hannan.games.matrix import finish, small
 from hannan.games.matrix.certificate import size_that_matters
 from hannan.games.matrix.normal_form import NormalForm
-from hannan.games.matrix.sparse_pivots import Unusual
 from hannan.games.matrix.subgame import pivot_cost
 
 
@@ -61,11 +60,6 @@ class ReadableGame(NormalForm):
 
     def worst_payoffs(self) -> Pair | None:
         """Each row's least payoff and each column's greatest, if they come cheaply."""
-        return None
-
-    @functools.cached_property
-    def unusual(self) -> Unusual | None:
-        """The few payoffs that differ from all the rest, if the game is of that kind."""
         return None
 
     @functools.cached_property

@@ -1,4 +1,4 @@
-"""A game whose payoffs are a sparse matrix. Only the tableau of an exact finish is ever dense."""
+"""A game whose payoffs are a sparse matrix."""
 
 import functools
 import math
@@ -8,15 +8,17 @@ import numpy as np
 
 from hannan._jit import exact_kernel, larger, part
 from hannan._vectors import Matrix, Offsets, Vector
-from hannan.games.game import Lesson, Pair
+from hannan.games.game import COLUMN, Finisher, Lesson, Pair
 from hannan.games.matrix import limits
 from hannan.games.matrix.balance import ScaledSeats, balanced
 from hannan.games.matrix.normal_form import Labels
 from hannan.games.matrix.readable import ReadableGame
-from hannan.games.matrix.sparse_pivots import MOSTLY, Unusual
+from hannan.games.matrix.sparse_finish import SparseFinish
 from hannan.games.sparse_payoff import SparsePayoff, SparseRows, sparse_payoff
 
 MAX_ACTIONS = 10**8
+# A game is finished sparsely if more than this share of its payoffs are equal.
+MOSTLY = 0.93
 _READS_PER_ENTRY = 12
 
 
@@ -45,6 +47,7 @@ class SparseGame(ReadableGame):
                 raise ValueError("the sparse matrix is damaged: its indptr decreases")
         self.matrix = scipy.sparse.csr_array(matrix.astype(np.float64, copy=False))
         self.matrix.sum_duplicates()
+        self.matrix.eliminate_zeros()
         self.entries = self.matrix.nnz
 
     def check(self) -> None:
@@ -66,19 +69,18 @@ class SparseGame(ReadableGame):
     def lesson(self, tolerance: float | None) -> Lesson:
         least, greatest = self.payoff_limits
         unit = greatest - least or 1.0
-        return sparse_lesson(self.payoff, unit, self.steps)
+        payoff = SparsePayoff(*(lines._replace(entry=lines.entry / unit) for lines in self.payoff))
+        return Lesson(payoff, unit, seats=ScaledSeats(self.steps), reads=_READS_PER_ENTRY * self.entries)
+
+    def finisher(self, tolerance: float | None) -> Finisher:
+        sparse = _is_sparse(self.entries, self.shape)
+        return SparseFinish(self, self, tolerance) if sparse else super().finisher(tolerance)
 
     @functools.cached_property
     def steps(self) -> Pair:
         sizes = abs(self.matrix)
-        return balanced(self.shape, lambda row, column: (sizes @ column, row @ sizes))
-
-    @functools.cached_property
-    def unusual(self) -> Unusual | None:
-        if self.entries >= (1 - MOSTLY) * math.prod(self.shape):
-            return None
-        cells = self.matrix.tocoo()
-        return Unusual(cells.row.astype(np.int64), cells.col.astype(np.int64), cells.data)
+        transposed = sizes.T
+        return balanced(self.shape, lambda row, column: (sizes @ column, transposed @ row))
 
     def worst_payoffs(self) -> Pair:
         return self._worst
@@ -103,10 +105,21 @@ class SparseGame(ReadableGame):
         return (by_row, by_column), size
 
 
-def sparse_lesson(payoff: SparsePayoff, unit: float, steps: Pair) -> Lesson:
-    rows, columns = (lines._replace(entry=lines.entry / unit) for lines in payoff)
-    reads = _READS_PER_ENTRY * len(rows.entry)
-    return Lesson(SparsePayoff(rows, columns), unit, seats=ScaledSeats(steps), reads=reads)
+def differences(matrix: Matrix, usual: float) -> SparseGame | None:
+    """The game of a dense matrix less its usual payoff, or None if that is not sparse."""
+    import scipy.sparse
+
+    places = np.flatnonzero(matrix != usual)
+    if not _is_sparse(len(places), matrix.shape):
+        return None
+    width = matrix.shape[COLUMN]
+    start = places.searchsorted(np.arange(0, matrix.size + 1, width))
+    columns = places - places // width * width
+    return SparseGame(scipy.sparse.csr_array((matrix.take(places) - usual, columns, start), matrix.shape))
+
+
+def _is_sparse(entries: int, shape: tuple[int, ...]) -> bool:
+    return entries < (1 - MOSTLY) * math.prod(shape)
 
 
 @exact_kernel
