@@ -14,6 +14,7 @@ from hannan import _arguments, _parallel
 from hannan.games import prepare
 from hannan.games.equilibrium import Equilibrium
 from hannan.games.game import COLUMN, ROW, Game, Pair
+from hannan.games.matrix.dense import solve_at_once
 from hannan.games.matrix.stack import Stack
 from hannan.games.search import Interrupted, Progress, Request, search
 from hannan.games.stacks import solve_stack
@@ -62,6 +63,9 @@ def solve(
         >>> round(7 * eq.value, 12), 7 * eq.row, 7 * eq.column
         (1.0, array([3., 4.]), array([2., 5.]))
     """
+    plain = tol is max_seconds is start is threads is executor is progress is None and minimize is False
+    if plain and type(game) is np.ndarray and (quick := solve_at_once(game)):
+        return quick
     deadline = math.inf
     if max_seconds is not None:
         deadline = time.time() + _arguments.positive(max_seconds, "max_seconds", or_zero=True)

@@ -32,14 +32,14 @@ def solve_stack(
     runs = _parallel.blocks(len(stack.games), _OPERATIONS_PER_BATCH // operations)
     batches = ((stack.games[run], start and (start[ROW][run], start[COLUMN][run])) for run in runs)
     solve_batch = functools.partial(_solve_batch, request._replace(progress=None, earlier=None))
-    answers, done, gap = small.answers_for(len(stack.games), stack.shape), 0, 0.0
+    answers, done, gap = np.empty((len(stack.games), small.answer_length(stack.shape))), 0, 0.0
 
     def result() -> Equilibrium:
         if done < len(answers):
-            small.solve_small(stack.games[done:], answers[done:], folds=0)
+            answers[done:] = _pivoted(stack.games[done:], pivot=False)
         if request.tolerance is not None:
             answers[:, _TOLERANCE] = request.tolerance
-        return stack.unpack(answers.reshape(*stack.axes, -1))
+        return stack.unpack(answers)
 
     try:
         solved = _parallel.spread(solve_batch, batches, executor=executor)
@@ -55,14 +55,24 @@ def solve_stack(
 
 def _solve_batch(request: Request, batch: tuple[Array, Pair | None]) -> Matrix:
     games, start = batch
-    answers, late = small.answers_for(len(games), games.shape[1:]), time.time() >= request.deadline
-    unsolved = np.arange(len(games))
-    if late or small.is_small(games.shape[1:]):
-        small.solve_small(games, answers, folds=0 if late else None)
+    if time.time() >= request.deadline:
+        return _pivoted(games, pivot=False)
+    if small.is_small(games.shape[1:]):
+        answers = _pivoted(games)
         tolerances = answers[:, _TOLERANCE] if request.tolerance is None else request.tolerance
-        unsolved = unsolved[~(answers[:, _GAP] <= tolerances) & (not late)]
+        unsolved = np.flatnonzero(~(answers[:, _GAP] <= tolerances))
+    else:
+        answers, unsolved = (
+            np.empty((len(games), small.answer_length(games.shape[1:]))),
+            np.arange(len(games)),
+        )
     with _parallel.limited(1):
         for k in unsolved:
             first = start and (start[ROW][k], start[COLUMN][k])
-            answers[k] = small.as_answer(search(DenseGame(games[k]), request, first))
+            answers[k] = small.pack(search(DenseGame(games[k]), request, first))
     return answers
+
+
+def _pivoted(games: Array, pivot: bool = True) -> Matrix:
+    count, m, n = games.shape
+    return small.solve(games.reshape(-1, n), (m, n), pivot)[0].reshape(count, -1)

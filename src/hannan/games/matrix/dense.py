@@ -8,8 +8,9 @@ import numpy as np
 from hannan import _parallel
 from hannan._jit import kernel
 from hannan._vectors import Matrix, Offsets, Vector
+from hannan.games.equilibrium import Equilibrium
 from hannan.games.game import Finisher, Lesson, Pair, Payoff
-from hannan.games.matrix import limits
+from hannan.games.matrix import limits, small
 from hannan.games.matrix.balance import ScaledSeats, balanced
 from hannan.games.matrix.normal_form import Labels
 from hannan.games.matrix.payoffs import DensePayoff, HugePayoff, RoundedPayoff, rounded
@@ -25,28 +26,39 @@ _MOST_ROUNDED = 2**24
 _ENTRIES_PER_TASK = 2**23
 _ROWS_PER_SUM = 4096
 _SAMPLED = 31
+_FLOAT = np.dtype(np.float64)
 
 
 class DenseGame(ReadableGame):
-    """Payoffs that `matrix_game` has found to be a real matrix.
-
-    Attributes:
-        matrix: The payoffs, read-only. A large one is the caller's own, in its own type and order.
-    """
+    """Payoffs that `matrix_game` has found to be a real matrix."""
 
     def __init__(
         self, matrix: Array, row_labels: Labels | None = None, column_labels: Labels | None = None
     ) -> None:
         super().__init__(matrix.shape, row_labels, column_labels)
-        self._mapped = isinstance(matrix, np.memmap)
-        if self.entries <= _MOST_CONVERTED:
-            matrix = np.ascontiguousarray(matrix, np.float64)
-        self.matrix = read_only(matrix)
-        self._may_copy = self.entries <= _MOST_CONVERTED or (
-            matrix.dtype == np.float64 and not self._mapped and self.entries <= _MOST_ROUNDED
+        self._given = matrix
+
+    @functools.cached_property
+    def matrix(self) -> Array:
+        """The payoffs, read-only. A large one is the caller's own, in its own type and order."""
+        small_enough = self.entries <= _MOST_CONVERTED
+        return read_only(np.ascontiguousarray(self._given, np.float64) if small_enough else self._given)
+
+    @property
+    def _may_copy(self) -> bool:
+        in_memory = self.matrix.dtype == np.float64 and not isinstance(self._given, np.memmap)
+        return self.entries <= (
+            _MOST_ROUNDED if in_memory and self.entries > _MOST_CONVERTED else _MOST_CONVERTED
         )
-        self._flipped = self.entries > _MOST_CONVERTED and abs(matrix.strides[0]) < abs(matrix.strides[1])
-        self._lines = self.matrix.T if self._flipped else self.matrix
+
+    @functools.cached_property
+    def _flipped(self) -> bool:
+        return self.entries > _MOST_CONVERTED and abs(self.matrix.strides[0]) < abs(self.matrix.strides[1])
+
+    @functools.cached_property
+    def _lines(self) -> Array:
+        """The matrix or its transpose, whichever has its rows in one piece."""
+        return self.matrix.T if self._flipped else self.matrix
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         return DenseGame, (self.matrix, *self.given_labels)
@@ -79,7 +91,7 @@ class DenseGame(ReadableGame):
             np.maximum(greatest, ends[-n:], out=greatest)
             across += sums[-n:]
         worst = self._ordered(sign * least, sign * greatest)
-        return worst, self._ordered(sign * along / n, sign * across / m), size
+        return worst, self._ordered(along / n, across / m), size
 
     def check(self) -> None:
         """Refuse payoffs that are not finite, or whose differences float64 cannot hold."""
@@ -155,11 +167,17 @@ class DenseGame(ReadableGame):
         return self._ordered(along, across)
 
     def transposed(self) -> "DenseGame":
-        matrix = self.matrix.view(np.memmap) if self._mapped else self.matrix
-        return DenseGame(matrix.T, *self.given_labels[::-1])
+        return DenseGame(self._given.T, *self.given_labels[::-1])
 
     def whole(self) -> Matrix:
         return self.matrix.astype(np.float64, copy=False)
+
+    def certify(self, row_plan: Vector, column_plan: Vector) -> Equilibrium:
+        if not small.is_small(self.shape):
+            return super().certify(row_plan, column_plan)
+        return small.unpack(
+            self, small.certify(self.matrix, row_plan / row_plan.sum(), column_plan / column_plan.sum())
+        )
 
     def offset(self, row: Vector, column: Vector) -> float:
         return float(self.matrix[row.argmax(), column.argmax()])
@@ -184,6 +202,16 @@ class DenseGame(ReadableGame):
             across += sums
             size = max(size, largest)
         return self._ordered(along, across), size
+
+
+def solve_at_once(payoffs: Array) -> Equilibrium | None:
+    """The exact answer for a small array of floats; or None, if it needs any more checks or work."""
+    shape = payoffs.shape
+    if payoffs.dtype != _FLOAT or len(shape) != 2 or 0 in shape or not small.is_small(shape):
+        return None
+    answer, size = small.solve(payoffs, shape)
+    result = small.unpack(DenseGame(payoffs), answer)
+    return result if limits.within(size) and result.gap <= result.tolerance else None
 
 
 @kernel

@@ -12,7 +12,6 @@ from hannan.games.equilibrium import Equilibrium
 from hannan.games.game import COLUMN, ROW, SIDES, Game, Pair
 from hannan.games.matrix.certificate import FIGURES, conclude
 from hannan.games.matrix.player import MixedPlayer
-from hannan.games.matrix.products import Array
 from hannan.learners.bank import Bank
 from hannan.learners.rule import Copies
 
@@ -90,16 +89,6 @@ class NormalForm(Game):
         figures = np.empty(len(FIGURES))
         conclude(strategies[ROW], by_row, by_column, float(offset), float(size), figures)
         return Equilibrium(self, *strategies, by_row, by_column, *figures.tolist())
-
-    def unpack(self, answers: Array) -> Equilibrium:
-        """The result in one line of `small.answers_for`, or in an array of such lines."""
-        m, n = self.shape
-        middle, end = m + n, 2 * (m + n)
-        figures = answers[end:].tolist() if answers.ndim == 1 else np.moveaxis(answers[..., end:], -1, 0)
-        row, column = answers[..., :m], answers[..., m:middle]
-        return Equilibrium(
-            self, row, column, answers[..., middle : end - n], answers[..., end - n : end], *figures
-        )
 
     def records(self, result: Equilibrium) -> dict[str, Any]:
         return {

@@ -11,7 +11,6 @@ from hannan._vectors import Offsets, Vector
 
 Array = NDArray[Any]
 
-LANES = 8
 _CACHE_LINE = 64
 _WORTH_ALIGNING = 4096
 _TERMS_PER_SUM = 8192
@@ -57,33 +56,39 @@ def add_rows(out: Array, matrix: Array, first: int | np.int64, weights: Array, f
             w2 = real(factor * weights[i2] if picked > 2 else 0.0)
             w3 = real(factor * weights[i3] if picked > 3 else 0.0)
             for j in range(len(out)):
-                out[j] += w0 * r0[j] + w1 * r1[j] + w2 * r2[j] + w3 * r3[j]
+                out[j] += w0 * real(r0[j]) + w1 * real(r1[j]) + w2 * real(r2[j]) + w3 * real(r3[j])
             picked = 0
 
 
 @kernel
 def survey(matrix: Array, sign: float, worst: Vector, sums: Vector) -> float:
-    """Of sign·matrix: each row's least entry, then each column's greatest; and the same lines' sums.
+    """Of sign·matrix: each row's least entry, then each column's greatest.
 
-    Returns the largest absolute entry, or infinity if one is not finite.
+    `sums` gets the sums of the matrix's own rows and columns. Returns the largest absolute entry, or
+    infinity if one is not finite.
     """
     m, n = matrix.shape
     greatest, column_sums = worst[m:], sums[m:]
     for j in range(n):
         greatest[j], column_sums[j] = -math.inf, 0.0
+    for first in range(0, m, 4):
+        rows = matrix[first : first + 4]
+        for i in range(len(rows)):
+            least, total = math.inf, 0.0
+            for j in range(n):
+                least, total = smaller(least, sign * rows[i, j]), total + rows[i, j]
+            worst[first + i], sums[first + i] = least, total
+        # Four rows at a time save most loads and stores. The last row stands in for any missing ones.
+        last = len(rows) - 1
+        r0, r1, r2, r3 = rows[0], rows[min(1, last)], rows[min(2, last)], rows[last]
+        w1, w2, w3 = 1.0 * (last >= 1), 1.0 * (last >= 2), 1.0 * (last >= 3)
+        for j in range(n):
+            peak = larger(larger(sign * r0[j], sign * r1[j]), larger(sign * r2[j], sign * r3[j]))
+            greatest[j] = larger(greatest[j], peak)
+            column_sums[j] += r0[j] + w1 * r1[j] + w2 * r2[j] + w3 * r3[j]
     size, finite = 0.0, True
-    for i in range(m):
-        least, total = math.inf, 0.0
-        for j in range(n):
-            entry = sign * matrix[i, j]
-            least, size = smaller(least, entry), larger(size, abs(entry))
-            total += entry
-        for j in range(n):
-            entry = sign * matrix[i, j]
-            greatest[j] = larger(greatest[j], entry)
-            column_sums[j] += entry
-        worst[i], sums[i] = least, total
-        finite &= total == total
+    for k in range(m + n):
+        size, finite = larger(size, abs(worst[k])), finite & (sums[k] == sums[k])
     return size if finite else math.inf
 
 

@@ -48,9 +48,7 @@ class ReadableGame(NormalForm):
 
     def shortcut(self, start: Pair | None) -> Equilibrium | None:
         if small.is_small(self.shape):
-            answers = small.answers_for(1, self.shape)
-            small.solve_small(self.whole()[None], answers)
-            return self.unpack(answers[0])
+            return small.unpack(self, small.solve(self.whole(), self.shape)[0])
         worst = self.worst_payoffs()
         if worst is None or worst[ROW].max() < worst[COLUMN].min():
             return None

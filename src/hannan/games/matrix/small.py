@@ -1,81 +1,138 @@
-"""Solve and certify small games in one compiled call, with no learning."""
+"""Solve and certify small games in one compiled call, with no learning.
+
+A game's answer is one line of numbers: its two strategies, its two vectors of payoffs, and the FIGURES.
+"""
+
+import functools
+import threading
+from collections.abc import Callable
 
 import numpy as np
 
-from hannan._jit import kernel
+from hannan._jit import compiled_for, kernel, larger
 from hannan._vectors import Matrix, Offsets, Vector
 from hannan.games.equilibrium import Equilibrium
+from hannan.games.game import Game
 from hannan.games.matrix import tableau
 from hannan.games.matrix.certificate import FIGURES, conclude, size_that_matters
 from hannan.games.matrix.products import Array, read_only, survey, weigh
+from hannan.games.matrix.tableau import Tableau
 
 _MOST_ENTRIES = 250 * 250
 _MOST_ACTIONS = 1500
 # Smaller probabilities are taken for rounding errors. Where that is wrong, the certificate shows it.
 _DUST = 1e-13
+_SPARE_FOLDS = 10
+_FIGURES = len(FIGURES)
 
 
 def is_small(shape: tuple[int, int]) -> bool:
     return shape[0] * shape[1] <= _MOST_ENTRIES and shape[0] + shape[1] <= _MOST_ACTIONS
 
 
-def answers_for(count: int, shape: tuple[int, int]) -> Matrix:
-    """Room for a line a game: its two strategies, its two vectors of payoffs, and the FIGURES."""
-    return np.empty((count, 2 * (shape[0] + shape[1]) + len(FIGURES)))
+def answer_length(shape: tuple[int, int]) -> int:
+    return 2 * (shape[0] + shape[1]) + _FIGURES
 
 
-def as_answer(result: Equilibrium) -> Vector:
+def pack(result: Equilibrium) -> Vector:
     figures = [getattr(result, name) for name in FIGURES]
     return np.concatenate([result.row, result.column, result.row_payoffs, result.column_payoffs, figures])
 
 
-def solve_small(games: Array, answers: Matrix, folds: int | None = None) -> None:
-    """Answer each game within this many batches of pivots. With `folds` below 0, judge given strategies."""
-    _, m, n = games.shape
+def unpack(game: Game, answer: Vector) -> Equilibrium:
+    m, n = game.shape
+    middle, end = m + n, 2 * (m + n)
+    value, lower, upper, gap, tolerance = answer[end:].tolist()
+    row, column, by_row, by_column = (
+        answer[:m],
+        answer[m:middle],
+        answer[middle : end - n],
+        answer[end - n : end],
+    )
+    return Equilibrium(game, row, column, by_row, by_column, value, lower, upper, gap, tolerance)
+
+
+def solve(games: Array, shape: tuple[int, int], pivot: bool = True) -> tuple[Vector, float]:
+    """The answers, end to end, and the largest absolute payoff, which is infinite if one is not finite.
+
+    Args:
+        games: The payoffs of one game of this shape, or of several, one below another.
+        pivot: If false, each game gets its safest pure strategies.
+    """
+    solve_all, length = _solver(shape, threading.get_ident())
+    answers = np.empty(len(games) // shape[0] * length)
+    return answers, solve_all(np.ascontiguousarray(games, np.float64), answers, pivot)
+
+
+@functools.lru_cache(maxsize=16)
+def _solver(shape: tuple[int, int], thread: int) -> tuple[Callable[[Matrix, Vector, bool], float], int]:
+    """The kernel with a thread's own tableau. Setting those up takes far longer than a tiny game does."""
+    work = tableau.allocate(*shape)
+    compiled = compiled_for(_solve_all, work, 0, read_only(work.base), work.values, True)
+    return functools.partial(compiled, work, shape[0]), answer_length(shape)
+
+
+def certify(games: Array, rows: Array, columns: Array) -> Vector:
+    """The answers for these strategies, which have a line for each game if there are several."""
+    m, n = rows.shape[-1], columns.shape[-1]
+    answers = np.empty((len(games) // m, answer_length((m, n))))
+    answers[:, :m], answers[:, m : m + n] = rows, columns
     games = read_only(np.ascontiguousarray(games, np.float64))
-    _solve_all(games, answers, 10 + min(m, n) if folds is None else folds, *tableau.allocate(m, n))
+    _certify_all(games, answers, np.empty(n, np.int64), np.empty(m + n))
+    return answers.ravel()
 
 
 @kernel
-def _solve_all(
-    games: Array, answers: Matrix, folds: int, base: Matrix, lines: Matrix, counts: Offsets
-) -> None:
-    _, m, n = games.shape
-    work = tableau.assemble(base, lines, counts)
-    for g in range(len(games)):
-        payoffs, answer = games[g], answers[g]
-        row, column, rest = answer[:m], answer[m : m + n], answer[m + n :]
-        by_row, by_column = rest[:m], rest[m : m + n]
-        if folds >= 0:
-            survey(payoffs, 1.0, rest[: m + n], answer[: m + n])
-            i, j = _extreme(by_row, 1.0), _extreme(by_column, -1.0)
-            unit = by_column[j] - by_row[i]
-            work.begin(payoffs, i, j, unit if unit > 0.0 else np.inf)
-            for _ in range(folds):
-                if work.improve(tableau.NOISE):
-                    break
-                work.fold(0, len(base))
-                work.folded()
-            work.extract(row, column, _DUST)
+def _solve_all(work: Tableau, m: int, games: Matrix, answers: Vector, pivot: bool) -> float:
+    n, size = games.shape[1], 0.0
+    length = 2 * (m + n) + _FIGURES
+    for g in range(len(games) // m):
+        payoffs, answer = games[g * m : (g + 1) * m], answers[g * length : (g + 1) * length]
+        worst = answer[: m + n]
+        size = larger(size, survey(payoffs, 1.0, worst, work.scores))
+        i, j = _extreme(worst[:m], 1.0), _extreme(worst[m:], -1.0)
+        unit = worst[m + j] - worst[i]
+        work.begin(payoffs, i, j, unit if unit > 0.0 else np.inf)
+        for _ in range(_SPARE_FOLDS + min(m, n) if pivot else 0):
+            if work.improve(tableau.NOISE):
+                break
+            work.fold(0, len(work.base))
+            work.folded()
+        work.extract(answer[:m], answer[m : m + n], _DUST)
+        _certify(payoffs, answer, work.actions, work.scores)
+    return size
 
-        played = 0
-        for j in range(n):
-            counts[played] = j
-            played += column[j] != 0.0
-        offset = payoffs[_extreme(row, 1.0), _extreme(column, 1.0)]
-        size = weigh(payoffs, row, column, counts[:played], offset, by_row, by_column)
-        i, j = _extreme(by_row, 1.0), _extreme(by_column, -1.0)
-        replies = work.values
-        for k in range(m + n):
-            replies[k] = abs((payoffs[k, j] if k < m else payoffs[i, k - m]) - offset)
-        size = size_that_matters(size, replies, answer[: m + n])
-        conclude(row, by_row, by_column, offset, size, rest[m + n :])
+
+@kernel
+def _certify_all(games: Matrix, answers: Matrix, played: Offsets, replies: Vector) -> None:
+    m = len(games) // len(answers)
+    for g in range(len(answers)):
+        _certify(games[g * m : (g + 1) * m], answers[g], played, replies)
+
+
+@kernel
+def _certify(payoffs: Matrix, answer: Vector, played: Offsets, replies: Vector) -> None:
+    """Complete an answer from its strategies. The last two arguments are scratch space."""
+    m, n = payoffs.shape
+    row, column, rest = answer[:m], answer[m : m + n], answer[m + n :]
+    by_row, by_column, count = rest[:m], rest[m : m + n], 0
+    for j in range(n):
+        played[count] = j
+        count += column[j] != 0.0
+    offset = payoffs[_extreme(row, 1.0), _extreme(column, 1.0)]
+    size = weigh(payoffs, row, column, played[:count], offset, by_row, by_column)
+    i, j = _extreme(by_row, 1.0), _extreme(by_column, -1.0)
+    for k in range(m + n):
+        replies[k] = abs((payoffs[k, j] if k < m else payoffs[i, k - m]) - offset)
+    size = size_that_matters(size, replies, answer[: m + n])
+    conclude(row, by_row, by_column, offset, size, rest[m + n :])
 
 
 @kernel
 def _extreme(values: Vector, sign: float) -> int:
     """Where sign·values is greatest."""
-    best = 0
+    best, peak = 0, sign * values[0]
     for k in range(len(values)):
-        best = k if sign * values[k] > sign * values[best] else best
+        if sign * values[k] > peak:
+            best, peak = k, sign * values[k]
     return best

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hannan import _arguments
+from hannan import _arguments, _parallel
 from hannan._vectors import Vector
 from hannan.games.equilibrium import Equilibrium
 from hannan.games.game import COLUMN, ROW, SIDES, Pair, Payoff
@@ -12,6 +12,8 @@ from hannan.games.matrix import limits, small
 from hannan.games.matrix.dense import DenseGame
 from hannan.games.matrix.normal_form import Labels, NormalForm
 from hannan.games.matrix.products import Array
+
+_ENTRIES_PER_TASK = 2**20
 
 
 class Stack(NormalForm):
@@ -42,7 +44,9 @@ class Stack(NormalForm):
 
     @property
     def payoff_limits(self) -> tuple[float, float]:
-        return float(self.games.min()), float(self.games.max())
+        runs = _parallel.blocks(len(self.games), _ENTRIES_PER_TASK // self.entries)
+        ends = list(_parallel.spread(lambda run: (self.games[run].min(), self.games[run].max()), runs))
+        return float(np.min(ends)), float(np.max(ends))
 
     def transposed(self) -> "Stack":
         return Stack(self.games.reshape(*self.axes, *self.shape).swapaxes(-1, -2), *self.given_labels[::-1])
@@ -67,14 +71,18 @@ class Stack(NormalForm):
         return place[0] if len(place) == 1 else place
 
     def certify(self, row_plan: Vector, column_plan: Vector) -> Equilibrium:
-        answers = small.answers_for(len(self.games), self.shape)
         if small.is_small(self.shape):
-            answers[:, : sum(self.shape)] = np.hstack([row_plan, column_plan])
-            small.solve_small(self.games, answers, folds=-1)
-        else:
-            for k, payoffs in enumerate(self.games):
-                answers[k] = small.as_answer(DenseGame(payoffs).certify(row_plan[k], column_plan[k]))
-        return self.unpack(answers.reshape(*self.axes, -1))
+            return self.unpack(
+                small.certify(self.games.reshape(-1, self.shape[COLUMN]), row_plan, column_plan)
+            )
+        results = map(DenseGame.certify, map(DenseGame, self.games), row_plan, column_plan)
+        return self.unpack(np.array([small.pack(result) for result in results]))
+
+    def unpack(self, answers: Array) -> Equilibrium:
+        """The result with these answers, as `small` lays them out."""
+        *vectors, figures = np.split(answers.reshape(*self.axes, -1), np.cumsum(self.shape * 2), axis=-1)
+        row, column, by_row, by_column = vectors
+        return Equilibrium(self, row, column, by_row, by_column, *np.moveaxis(figures, -1, 0))
 
     def records(self, result: Equilibrium) -> dict[str, Any]:
         count = len(self.games)

@@ -10,7 +10,7 @@ from hannan._jit import native
 from hannan._vectors import Mask, Matrix, Offsets, Vector
 from hannan.games.game import COLUMN, ROW, Pair
 from hannan.games.matrix import tableau
-from hannan.games.matrix.products import LANES, add_rows, add_sizes, read_only, survey
+from hannan.games.matrix.products import add_rows, add_sizes, read_only, survey
 from hannan.games.matrix.screen import Beliefs, Kept
 
 _ENTRIES_PER_TASK = 2**20
@@ -25,9 +25,6 @@ _DOUBT, _SLIGHT_DOUBT = 0.005, 1e-5
 _SAME = 1e-10
 
 Block = Callable[[Any, Any], Matrix]  # The payoffs for two indices into a subgame's rows and columns.
-
-_assemble = tableau.assemble.py_func  # type: ignore[attr-defined]
-_irregular = tableau.irregular.py_func  # type: ignore[attr-defined]
 
 
 def pivot_cost(rows: int, columns: int) -> float:
@@ -46,7 +43,7 @@ class Subgame:
 
     def __init__(self, shape: tuple[int, int]) -> None:
         self.shape, self.unit = shape, 0.0
-        self._tableau = work = _assemble(*tableau.allocate(*shape))
+        self._tableau = work = tableau.allocate(*shape)
         self._split = len(work.base)
         self._scales = np.ones(len(work.actions))
 
@@ -68,7 +65,7 @@ class Subgame:
         native(work).begin(payoffs, *pure, self.unit)
         self._scales = self._by_action([side.scale for side in beliefs], 1.0)
         stretch = self._scales[work.actions] ** np.where(self._played(), -1, 1)
-        for vectors in (work.kept, work.values, work.factors[:2]):
+        for vectors in (work.kept, work.values, work.factors[:2, : len(stretch)]):
             vectors *= stretch
         return self._bring_in(beliefs)
 
@@ -77,7 +74,7 @@ class Subgame:
         work, split = self._tableau, self._split
         appeal = self._by_action([side.weight * (side.merit > _LIKELY) for side in beliefs]) * ~self._played()
         queue = np.argsort(-appeal[:split], kind="stable")[: np.count_nonzero(appeal[:split])]
-        columns = np.sqrt(appeal[split:])
+        columns = np.sqrt(appeal)
         while len(queue := queue[native(work).bring_in(queue, columns, _INDEPENDENT) :]):
             yield self._fold()
         weights = self._by_action([side.weight for side in beliefs])[work.actions]
@@ -90,7 +87,7 @@ class Subgame:
         for kind in (played, ~played):
             sizes = work.guide[kind]
             doubt = share * sizes.sum() / max(1, np.count_nonzero(sizes)) + 1e-9
-            work.guide[kind] = sizes + doubt * _irregular(np.flatnonzero(kind))
+            work.guide[kind] = sizes + doubt * work.jitter[kind]
 
     def agrees(self, shortfalls: Pair) -> bool:
         """Whether these are the shortfalls of its own solution, so that its payoffs seem unchanged."""
@@ -156,7 +153,6 @@ class Subgame:
 
     def settle(self) -> None:
         """Apply the last pivots."""
-        self._tableau.factors[self._tableau.counts[tableau.PENDING] :] = 0.0
         self._fold()
 
     def strategies(self, floor: float) -> Pair:
@@ -180,7 +176,7 @@ class Subgame:
         work.values[:] = np.where(played, probabilities, slacks)
         work.values[:split] -= np.einsum("ij,j->i", work.base, errors[split:])
         add_rows(work.values[split:], work.base, 0, errors[:split], 1.0)
-        work.guide[:] = np.maximum(work.values, 0.0) + tableau.NOISE * _irregular(np.arange(len(errors)))
+        work.guide[:] = np.maximum(work.values, 0.0) + tableau.NOISE * work.jitter
 
     def _played(self) -> Mask:
         """For each position, whether its value is a probability."""
@@ -196,7 +192,7 @@ class Subgame:
 
     def _fold(self) -> float:
         work = native(self._tableau)
-        rows = LANES * (1 + _ENTRIES_PER_TASK // (LANES * work.base.shape[1]))
+        rows = tableau.padded(1 + _ENTRIES_PER_TASK // work.base.shape[1])
         _parallel.run(lambda run: work.fold(run.start, run.stop), _parallel.blocks(self._split, rows))
         work.folded()
         return len(work.factors) * pivot_cost(*self.shape)
