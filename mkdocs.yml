@@ -62,11 +62,14 @@ nav:
       - api.md
   - Theory:
       - solver.md
+      - sparse-solver.md
       - theory/adagrad.md
       - theory/adaptive.md
       - study.md
   - Benchmarks:
+      - benchmarks/index.md
       - benchmarks/matrices.md
+      - benchmarks/sparse.md
       - benchmarks/trees.md
       - benchmarks/scale.md
       - benchmarks/remote.md
@@ -75,4 +78,6 @@ nav:
       - benchmarks/adaptive.md
       - benchmarks/forecasts.md
       - benchmarks/files.md
+      - benchmarks/commands.md
+      - benchmarks/pictures.md
   - architecture.md

@@ -14,9 +14,10 @@ import hannan as hn
 from benchmarks.timing import Row, benchmark, race, seconds
 
 ROUNDS = 30
+SAME_PRODUCTS = 1 / 1.25  # The target where a round cannot but call the very products that it races.
 
 
-def _round(case: str, payoffs: Any, pair: Callable[[], object], target: float | None = None) -> Row:
+def _round(case: str, payoffs: Any, pair: Callable[[], object], target: float = 2) -> Row:
     game = hn.game(payoffs)
 
     def play(rounds: int) -> float:
@@ -41,16 +42,18 @@ def _on_a_gpu(seed: int, n: int = 50_000) -> Iterator[Row]:
     x = payoffs[0] / n
     # Reading an entry waits for the device.
     yield _round(
-        f"GPU, {n:,} x {n:,} float32", payoffs, lambda: float((payoffs @ x + x @ payoffs)[0]), 1 / 1.25
+        f"GPU, {n:,} × {n:,} float32", payoffs, lambda: float((payoffs @ x + x @ payoffs)[0]), SAME_PRODUCTS
     )
 
 
 @benchmark
-def rows(seed: int) -> Iterator[Row]:
+def rounds(seed: int) -> Iterator[Row]:
     n = 4000
     payoffs, x = np.random.default_rng(seed).uniform(-1, 1, (n, n)), np.full(n, 1 / n)
     operator = aslinearoperator(payoffs)
-    yield _round(f"operator, {n:,} x {n:,}", operator, lambda: (operator.matvec(x), operator.rmatvec(x)))
+    yield _round(
+        f"operator, {n:,} × {n:,}", operator, lambda: (operator.matvec(x), operator.rmatvec(x)), SAME_PRODUCTS
+    )
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     with LocalCluster(n_workers=2, **options) as cluster, Client(cluster):
         for side in (400, n):
@@ -58,7 +61,7 @@ def rows(seed: int) -> Iterator[Row]:
                 dask.array.random.default_rng(seed).random((side, side), chunks=(side // 2, side)).persist()
             )
             yield _round(
-                f"Dask, 2 workers, {side:,} x {side:,}",
+                f"Dask, 2 workers, {side:,} × {side:,}",
                 blocks,
                 lambda a=blocks, v=x[:side]: ((a @ v).compute(), (v @ a).compute()),
             )

@@ -1,5 +1,6 @@
 """The look that all plots share. It is set on each figure, never in the global settings."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -89,14 +90,18 @@ def _widest_label(axis: Axis) -> float:
 
 def inches(label: str) -> float:
     """The width of a label in small type, as near as a margin needs."""
-    font = get_font(findfont(FontProperties()))
-    font.set_size(SMALL, 72)
-    # A letter that the font lacks comes from another, and may be wider than it is tall.
-    widths = (
-        font.load_char(code).linearHoriAdvance / 2**16 if font.get_char_index(code) else 1.15 * SMALL
-        for code in map(ord, label)
-    )
-    return 1.05 * sum(widths) / 72  # On a screen, letters are widened to whole pixels.
+    font = findfont(FontProperties())
+    # On a screen, letters are widened to whole pixels.
+    return 1.05 * SMALL / 72 * sum(_ems(font, letter) for letter in label)
+
+
+@functools.cache
+def _ems(path: str, letter: str) -> float:
+    font = get_font(path)
+    if not font.get_char_index(ord(letter)):
+        return 1.15  # It comes from another font, and may be wider than it is tall.
+    font.set_size(1, 72)
+    return font.load_char(ord(letter)).linearHoriAdvance / 2**16
 
 
 def heading(figure: PaperFigure, words: str) -> None:

@@ -39,6 +39,7 @@ def regret(axes: Axes, result: Tracking, kind: str) -> None:
         series = np.append(0.0, _regrets(result, entry.points, kind))
         kept = style.thin(series, 1000)
         axes.plot(kept, series[kept], color=colour, linewidth=style.LINE)
+    axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     style.title(axes, kind)
     _rounds(axes, result)
 
@@ -138,5 +139,6 @@ def _shade(axes: Axes, image: Matrix, extent: tuple[float, float, float, float])
 
 
 def _rounds(axes: Axes, result: Tracking) -> None:
+    is_narrow = axes.get_position().width < 0.3
     axes.set(xlim=(0, len(result.losses)), xlabel="round")
-    axes.xaxis.set_major_locator(MaxNLocator(4 if len(result.losses) < 10**5 else 2, integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator(2 if is_narrow else 4, integer=True))
