@@ -59,6 +59,7 @@ nav:
   - Reference:
       - command-line.md
       - formats.md
+      - regret.md
       - api.md
   - Theory:
       - solver.md

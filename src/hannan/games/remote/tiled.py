@@ -45,10 +45,8 @@ class TiledGame(ReadableGame):
             tile = parts[sizes.argmax()]
             ((entry, row, column),) = run(tiles.largest_entry, [(tile.payoffs,)])
             limits.refuse_entry(entry, (tile.rows.start + row, tile.columns.start + column))
-        self._limits, self._noise = (
-            (float(least.min()), float(greatest.max())),
-            float((rounding * sizes).max()),
-        )
+        self._limits = float(least.min()), float(greatest.max())
+        self._noise = float((rounding * sizes).max())
 
     @property
     def payoff(self) -> Products:
@@ -66,11 +64,8 @@ class TiledGame(ReadableGame):
 
     def transposed(self) -> "TiledGame":
         game = copy.copy(self)
-        game.shape, game.given_labels, game._flipped = (
-            self.shape[::-1],
-            self.given_labels[::-1],
-            not self._flipped,
-        )
+        game.shape, game.given_labels = self.shape[::-1], self.given_labels[::-1]
+        game._flipped = not self._flipped
         return game
 
     def _stored(self, first: Any, second: Any) -> tuple[Any, Any]:
@@ -80,14 +75,15 @@ class TiledGame(ReadableGame):
     def product(self, side: int, plan: Vector) -> Vector:
         """The other side's payoffs against this side's plan. Tiles that it does not play are left out."""
         from_left = (side == ROW) != self._flipped
-        spans = [
-            (t.payoffs, *((t.rows, t.columns) if from_left else (t.columns, t.rows))) for t in self._tiles
-        ]
-        spans = [span for span in spans if plan[span[1]].any()]
-        calls = [(payoffs, plan[inner], from_left) for payoffs, inner, _ in spans]
+        calls, places = [], []
+        for tile in self._tiles:
+            inner, outer = (tile.rows, tile.columns) if from_left else (tile.columns, tile.rows)
+            if plan[inner].any():
+                calls.append((tile.payoffs, plan[inner], from_left))
+                places.append(outer)
         result = np.zeros(self.shape[1 - side])
-        for (_, _, outer), piece in zip(spans, self._run(tiles.product, calls), strict=True):
-            result[outer] += piece
+        for place, piece in zip(places, self._run(tiles.product, calls), strict=True):
+            result[place] += piece
         return result
 
     def precise_product(self, side: int, plan: Vector) -> Vector:

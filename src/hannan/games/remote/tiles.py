@@ -1,11 +1,11 @@
 """What is done to one block of payoffs where it lies, through the array API. Only vectors come and go."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import array_api_compat
 import numpy as np
 
+from hannan import _parallel
 from hannan._vectors import Matrix, Offsets, Vector
 
 # Work that needs a copy is done on this many entries at a time.
@@ -23,9 +23,8 @@ def _beside(tile: Any, vector: np.ndarray, dtype: Any) -> Any:
     return xp.asarray(vector, dtype=dtype, device=array_api_compat.device(tile))
 
 
-def _slabs(rows: int, columns: int) -> Iterator[slice]:
-    step = max(1, _ENTRIES_PER_SLAB // max(columns, 1))
-    return (slice(first, min(first + step, rows)) for first in range(0, rows, step))
+def _slabs(rows: int, columns: int) -> list[slice]:
+    return _parallel.blocks(rows, _ENTRIES_PER_SLAB // max(columns, 1))
 
 
 def floating(tile: Any) -> Any:
@@ -84,7 +83,6 @@ def take(tile: Any, rows: Offsets, columns: Offsets) -> Matrix:
     xp = array_api_compat.array_namespace(tile)
     out, across = np.empty((len(rows), len(columns))), _beside(tile, columns, xp.int64)
     for some in _slabs(len(rows), tile.shape[1]):
-        out[some] = to_host(
-            xp.take(xp.take(tile, _beside(tile, rows[some], xp.int64), axis=0), across, axis=1)
-        )
+        chosen = xp.take(tile, _beside(tile, rows[some], xp.int64), axis=0)
+        out[some] = to_host(xp.take(chosen, across, axis=1))
     return out
