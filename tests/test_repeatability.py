@@ -16,6 +16,7 @@ def play(recipe):
 
 JOBS = {repr(recipe): play(recipe) for recipe in RECIPES} | {
     "strongly adaptive": lambda d: hn.StronglyAdaptive().start(hn.Simplex(d)).run(LOSSES[:, :d]),
+    "one pass": lambda d: hn.self_play(LARGE[:64, : 60 + d].copy(), hn.RegretMatchingPlus(), rounds=20).row,
     "small solve": lambda d: hn.solve(LOSSES[:d, :d].copy()).row,
     "large solve": lambda d: hn.solve(LARGE[d:]).row,
     "tall solve": lambda d: hn.solve(np.tile(LARGE.reshape(-1, 21)[:, :d], (5, 1))).column,

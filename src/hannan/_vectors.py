@@ -45,6 +45,13 @@ def accumulate(out: Vector, source: Vector, factor: float) -> None:
 
 
 @kernel
+def blend(out: Vector, source: Vector, share: float) -> None:
+    """out = (1 − share) · out + share · source"""
+    for i in range(len(out)):
+        out[i] = (1.0 - share) * out[i] + share * source[i]
+
+
+@kernel
 def dot(a: Vector, b: Vector) -> float:
     total = 0.0
     for i in range(len(a)):

@@ -72,12 +72,11 @@ def compare(
     runs = _arguments.count(len(field) * len(every_seed), "the number of runs", most=MAX_RUNS)
     threads = _parallel.thread_count(threads)
     _parallel.require_executor(executor)
+    tuned = None if tuned is None else _arguments.flag(tuned, "tuned")
 
     def trials_of(instance: Instance) -> list[Trial]:
         by_default = learners is None and tuning.is_matrix(instance.game)
-        return _trials(
-            field, instance, rounds, by_default if tuned is None else _arguments.flag(tuned, "tuned")
-        )
+        return _trials(field, instance, rounds, by_default if tuned is None else tuned)
 
     first: list[Trial] = []
     traces: list[Trace] = []
@@ -102,13 +101,13 @@ def compare(
 
 
 def _trials(field: list[Entrant], instance: Instance, rounds: int, tuned: bool) -> list[Trial]:
-    _arguments.require_scale(max(map(abs, instance.game.payoff_limits)), "the payoffs")
-    scales = tuning.scales(instance.game)
-    pairs = ((entrant.method, *entrant.recipes(scales, tuned)) for entrant in field)
-    return [
-        Trial(instance, dataclasses.replace(method, recipe=row), column, rounds)
-        for method, row, column in pairs
-    ]
+    needs_scales = tuned or any(entrant.step for entrant in field)
+    scales = tuning.scales(instance.game) if needs_scales else (None, None)
+    trials = []
+    for entrant in field:
+        row, column = (entrant.recipe(scale, tuned) for scale in scales)
+        trials.append(Trial(instance, dataclasses.replace(entrant.method, recipe=row), column, rounds))
+    return trials
 
 
 def _curve(entrant: Entrant, trial: Trial, traces: list[Trace]) -> Curve:

@@ -4,7 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 from hannan._jit import kernel, state
-from hannan._vectors import Offsets, Vector, assign
+from hannan._vectors import Matrix, Offsets, Vector, assign, blend
 
 # The entries of a match's clock.
 ROUNDS, AVERAGED, TOTAL_WEIGHT = range(3)
@@ -19,6 +19,7 @@ class Side(NamedTuple):
     loss: Vector
     mean_plan: Vector
     mean_loss: Vector
+    path: Matrix  # A row for each round's plan, or no rows.
 
     def learn(self, show_next: bool) -> None:
         assign(self.shown, self.player.plan, 1.0)
@@ -27,10 +28,26 @@ class Side(NamedTuple):
         if show_next:
             assign(self.shown, self.player.plan, 1.0)
 
-    def average(self, share: float) -> None:
-        for i in range(len(self.loss)):
-            self.mean_plan[i] = (1.0 - share) * self.mean_plan[i] + share * self.shown[i]
-            self.mean_loss[i] = (1.0 - share) * self.mean_loss[i] + share * self.loss[i]
+    def record(self, t: int, share: float) -> None:
+        blend(self.mean_plan, self.shown, share)
+        blend(self.mean_loss, self.loss, share)
+        if t < len(self.path):
+            assign(self.path[t], self.shown, 1.0)
+
+
+@state
+class OnePass(NamedTuple):
+    """A payoff for simultaneous play. Both plans are known from the start of a round, so one pass serves."""
+
+    payoff: Any
+    row_plan: Vector
+    column_loss: Vector
+
+    def row_losses(self, column: Vector, out: Vector) -> None:
+        self.payoff.both_losses(self.row_plan, column, out, self.column_loss)
+
+    def column_losses(self, row: Vector, out: Vector) -> None:
+        """`row_losses` has written them."""
 
 
 @state
@@ -61,9 +78,10 @@ def advance(match: Match, stops: Offsets, gaps: Vector, target: float) -> int:
             row.learn(match.alternate)
             match.payoff.column_losses(row.shown, column.loss)
             column.learn(False)
+            t = int(clock[ROUNDS])
             share = _tick(clock, match.power)
-            row.average(share)
-            column.average(share)
+            row.record(t, share)
+            column.record(t, share)
         gaps[k] = -row.player.best_loss(row.mean_loss) - column.player.best_loss(column.mean_loss)
         if not target < gaps[k] < math.inf:
             return k + 1

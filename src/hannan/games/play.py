@@ -7,7 +7,7 @@ import numpy as np
 from hannan._jit import bind, drive, kernel
 from hannan._vectors import Offsets, Vector
 from hannan.games.game import COLUMN, ROW, Game, Pair, Payoff, Player, Seats
-from hannan.games.loop import AVERAGED, ROUNDS, TOTAL_WEIGHT, Match, Side, advance
+from hannan.games.loop import AVERAGED, ROUNDS, TOTAL_WEIGHT, Match, OnePass, Side, advance
 from hannan.games.methods import Method
 from hannan.games.restart import restart
 from hannan.learners.recipe import Recipe
@@ -15,6 +15,8 @@ from hannan.learners.recipe import Recipe
 # About a tenth of a second, after which Python can see Ctrl-C.
 _OPERATIONS_PER_CHUNK = 2**28
 _OPERATIONS_PER_ACTION = 100
+# With fewer actions on a side, the last bits of a shared pass would depend on where its vectors lie.
+_FEWEST_FOR_ONE_PASS = 64
 
 
 class Play:
@@ -28,6 +30,7 @@ class Play:
         initial: The first strategies, already checked; None for a learner's own.
         payoff: A stand-in for the game's own payoffs, such as a rescaled copy.
         seats: A stand-in for the game's own players.
+        keep: Whether each side's `path` keeps the plan of every round.
     """
 
     def __init__(
@@ -39,12 +42,20 @@ class Play:
         initial: tuple[Vector | None, Vector | None] = (None, None),
         payoff: Payoff | None = None,
         seats: Seats | None = None,
+        keep: bool = False,
     ) -> None:
         self.game, self.method, self._seats = game, method, seats or game
         self.recipes = (method.recipe, opponent or method.recipe)
         self.banks = (game.bank(ROW), game.bank(COLUMN))
-        row, column = (self._side(side, initial[side], rounds) for side in (ROW, COLUMN))
-        self.match = Match(payoff or game.payoff, row, column, np.zeros(3), method.power, method.alternate)
+        row, column = (self._side(side, initial[side], rounds, keep) for side in (ROW, COLUMN))
+        payoff = payoff or game.payoff
+        if (
+            not method.alternate
+            and hasattr(payoff, "both_losses")
+            and min(game.shape) >= _FEWEST_FOR_ONE_PASS
+        ):
+            payoff = OnePass(payoff, row.player.plan, column.loss)
+        self.match = Match(payoff, row, column, np.zeros(3), method.power, method.alternate)
         self._advance = bind(advance, self.match)
         effort = max(
             self.recipes[ROW].effort(row.player.copies), self.recipes[COLUMN].effort(column.player.copies)
@@ -52,14 +63,16 @@ class Play:
         operations = game.entries + _OPERATIONS_PER_ACTION * effort * sum(game.shape)
         self.chunk = max(1, _OPERATIONS_PER_CHUNK // operations)
 
-    def _side(self, side: int, initial: Vector | None, rounds: int) -> Side:
+    def _side(self, side: int, initial: Vector | None, rounds: int, keep: bool) -> Side:
         recipe, bank = self.recipes[side], self.banks[side]
         copies = recipe.copies(bank, initial)
         if rounds > recipe.room(copies):
             copies = recipe.grown(copies, bank, rounds)
         player = self._seats.player(side, copies)
         drive(_first_plan, player)
-        return Side(player, *np.zeros((4, self.game.shape[side])))
+        length = self.game.shape[side]
+        shown, loss, mean_plan, mean_loss = np.zeros((4, length))
+        return Side(player, shown, loss, mean_plan, mean_loss, np.empty((rounds if keep else 0, length)))
 
     @property
     def rounds(self) -> int:

@@ -11,7 +11,7 @@ from hannan import _arguments
 from hannan._vectors import Matrix, Offsets, Vector
 from hannan.games import prepare
 from hannan.games.equilibrium import Equilibrium
-from hannan.games.game import COLUMN, ROW, Game
+from hannan.games.game import Game
 from hannan.games.methods import Method, as_method
 from hannan.games.play import Play
 
@@ -78,9 +78,10 @@ def self_play(
         (array([0.43, 0.57]), True)
     """
     rounds = _arguments.count(rounds, "rounds", most=MAX_ROUNDS)
-    play = start_play(prepare.game(game), as_method(recipe, alternate, averaging), rounds, opponent, initial)
+    method = as_method(recipe, alternate, averaging)
+    play = start_play(prepare.game(game), method, rounds, opponent, initial, _arguments.flag(keep, "keep"))
     stops = checkpoints(rounds)
-    gaps, paths = _play_keeping(play, stops) if keep else (play.advance(stops), (None, None))
+    gaps = play.advance(stops)
     certificate = play.game.certify(*play.mean_plans)
     gaps[-1] = certificate.gap
     return Run(
@@ -89,14 +90,25 @@ def self_play(
         rounds=rounds,
         bound=play.bound,
         history=History(stops.copy(), gaps),
-        row_path=paths[ROW],
-        column_path=paths[COLUMN],
+        row_path=play.match.row.path if keep else None,
+        column_path=play.match.column.path if keep else None,
     )
 
 
-def start_play(game: Game, method: Method, rounds: int, opponent: Any = None, initial: Any = None) -> Play:
+def largest_payoff(game: Game) -> float:
+    """The largest absolute payoff, checked to be of a size that learners take."""
+    largest = max(map(abs, game.payoff_limits))
+    _arguments.require_scale(largest, "the payoffs")
+    return largest
+
+
+def start_play(
+    game: Game, method: Method, rounds: int, opponent: Any = None, initial: Any = None, keep: bool = False
+) -> Play:
     """Check a caller's opponent and first strategies, and set up the match."""
-    _arguments.require_scale(max(map(abs, game.payoff_limits)), "the payoffs")
+    largest_payoff(game)
+    if keep:
+        _arguments.count(rounds * sum(game.shape), "the number of entries to keep", most=MAX_KEPT_ENTRIES)
     if initial is None:
         initial = (None, None)
     if isinstance(initial, str) or not hasattr(initial, "__len__") or len(initial) != 2:
@@ -104,7 +116,8 @@ def start_play(game: Game, method: Method, rounds: int, opponent: Any = None, in
     row, column = (
         None if given is None else game.strategy(side, given) for side, given in enumerate(initial)
     )
-    return Play(game, method, rounds, None if opponent is None else as_method(opponent).recipe, (row, column))
+    opponent = None if opponent is None else as_method(opponent).recipe
+    return Play(game, method, rounds, opponent, (row, column), keep=keep)
 
 
 @functools.lru_cache(maxsize=16)
@@ -112,14 +125,3 @@ def checkpoints(rounds: int) -> Offsets:
     """Rounds from 1 to `rounds`, evenly spread on a log scale."""
     exponents = np.arange(math.log10(rounds) * _CHECKPOINTS_PER_DECADE) / _CHECKPOINTS_PER_DECADE
     return np.union1d(np.minimum(np.rint(10**exponents), rounds).astype(np.int64), [rounds])
-
-
-def _play_keeping(play: Play, stops: Offsets) -> tuple[Vector, tuple[Matrix | None, Matrix | None]]:
-    rounds = int(stops[-1])
-    _arguments.count(rounds * sum(play.game.shape), "the number of entries to keep", most=MAX_KEPT_ENTRIES)
-    rows, columns = (np.empty((rounds, length)) for length in play.game.shape)
-    gaps = np.empty(rounds)
-    for t in range(rounds):
-        (gaps[t],) = play.advance(np.array([t + 1]))
-        rows[t], columns[t] = play.match.row.shown, play.match.column.shown
-    return gaps[stops - 1], (rows, columns)

@@ -1,6 +1,7 @@
 """Who takes part in a study, and under which names."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterable
 from typing import Any
 
@@ -37,14 +38,12 @@ class Entrant:
     def name(self) -> str:
         return self.method.name if self.step is None else f"{self.method.name} ×{self.step:g}"
 
-    def recipes(self, scales: tuple[tuning.Scale, tuning.Scale], tuned: bool) -> tuple[Recipe, Recipe]:
-        """The row player's learner and the column player's, on a game of these scales."""
-
-        def recipe(scale: tuning.Scale) -> Recipe:
-            base = tuning.tuned(self.method.recipe, scale) if tuned else self.method.recipe
-            return base if self.step is None else tuning.stretched(base, scale, self.step)
-
-        return recipe(scales[0]), recipe(scales[1])
+    def recipe(self, scale: tuning.Scale | None, tuned: bool) -> Recipe:
+        """One player's learner. Only tuning and a sweep need that player's scale."""
+        if scale is None:
+            return self.method.recipe
+        base = tuning.tuned(self.method.recipe, scale) if tuned else self.method.recipe
+        return base if self.step is None else tuning.stretched(base, scale, self.step)
 
 
 def entrants(
@@ -55,9 +54,9 @@ def entrants(
     for title, learner in names.titled(DEFAULT if learners is None else learners):
         _arguments.count(len(methods) + 1, "the number of learners", most=MAX_LEARNERS)
         method = as_method(learner, alternate, averaging)
-        name = wanted = title or method.name
-        for repeat in range(2, len(methods) + 2):
-            name = f"{wanted} #{repeat}" if name in methods else name
+        wanted = title or method.name
+        candidates = itertools.chain([wanted], (f"{wanted} #{repeat}" for repeat in itertools.count(2)))
+        name = next(name for name in candidates if name not in methods)
         methods[name] = dataclasses.replace(method, name=name)
     if not methods:
         raise ValueError("learners is empty; leave it out to compare the usual 18")

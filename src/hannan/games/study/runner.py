@@ -67,9 +67,8 @@ def play_all(
         workers = 1
 
     def run_here(trial: Trial) -> Trace:
-        with _parallel.limited(
-            threads // workers
-        ):  # A huge matrix shares its products among the threads left over.
+        # A huge matrix shares its products among the threads left over.
+        with _parallel.limited(threads // workers):
             return run(trial, meter)
 
     try:

@@ -15,7 +15,7 @@ from hannan.games.equilibrium import Equilibrium
 from hannan.games.matrix.certificate import ROUNDING
 from hannan.games.methods import Method
 from hannan.games.play import Play
-from hannan.games.self_play import checkpoints, start_play
+from hannan.games.self_play import checkpoints, largest_payoff, start_play
 from hannan.games.study.instances import Instance
 from hannan.learners.recipe import Recipe
 
@@ -63,7 +63,7 @@ def run(trial: Trial, pulse: Callable[[int], None] | None = None) -> Trace:
     """Play a trial, and time nothing but the play. `pulse` hears of the rounds played, and may raise."""
     trial.rehearse()
     play, stops = trial.start(), checkpoints(trial.rounds)
-    doubtful = _DOUBTFUL * max(map(abs, play.game.payoff_limits))
+    doubtful = _DOUBTFUL * largest_payoff(play.game)
     clock, elapsed, figures = _clock(play), 0.0, []
     for stop in stops.tolist():
         while (played := play.rounds) < stop:

@@ -8,6 +8,7 @@ import numpy as np
 
 from hannan.games.game import COLUMN, ROW, Game
 from hannan.games.matrix.normal_form import NormalForm
+from hannan.games.self_play import largest_payoff
 from hannan.learners.adagrad import (
     AdaGradDADiagonal,
     AdaGradDANorm,
@@ -42,8 +43,7 @@ def is_matrix(game: Game) -> bool:
 
 
 def scales(game: Game) -> tuple[Scale, Scale]:
-    low, high = game.payoff_limits
-    entry = max(-low, high)
+    (low, high), entry = game.payoff_limits, largest_payoff(game)
 
     def scale(side: int) -> Scale:
         actions = int(game.bank(side).dimensions.max(initial=1))
