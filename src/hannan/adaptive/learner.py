@@ -6,8 +6,7 @@ import numpy as np
 
 from hannan import _arguments
 from hannan._jit import drive, kernel, state
-from hannan._vectors import Matrix, Vector, assign
-from hannan.adaptive.meta import MetaState
+from hannan._vectors import Matrix, Vector, assign, magnitude
 from hannan.adaptive.schedule import FOREVER
 from hannan.learners.learner import Learner, LossFunction, evaluate
 from hannan.learners.rule import Copies
@@ -32,8 +31,7 @@ class StronglyAdaptiveLearner(Learner):
     @property
     def copies(self) -> list[Copy]:
         """The copies that play in the coming round, oldest first, with their weights in it."""
-        rule: MetaState = self._copies.rule
-        points = rule.base.played.reshape(-1, self.domain.d)
+        rule, points = self._copies.rule, self._points_of_copies()
         places = sorted(np.flatnonzero(rule.aggregator.awake), key=lambda p: (rule.born[p], -rule.expires[p]))
         return [
             Copy(
@@ -45,21 +43,25 @@ class StronglyAdaptiveLearner(Learner):
             for place in places
         ]
 
+    def _points_of_copies(self) -> Matrix:
+        self._point()
+        return self._copies.rule.base.played.reshape(-1, self.domain.d)
+
     def _update_with_function(self, function: LossFunction) -> None:
         # Every answer is in hand and checked before any copy learns, so that a refusal changes nothing.
-        rule: MetaState = self._copies.rule
-        points = rule.base.played.reshape(-1, self.domain.d)
+        rule, points = self._copies.rule, self._points_of_copies()
         values, gradients = np.zeros(rule.used[0]), np.zeros((rule.used[0], self.domain.d))
-        for place in np.flatnonzero(rule.aggregator.awake):
-            values[place], gradients[place] = evaluate(function, points[place])
-        gradients[:, np.flatnonzero(~self._awake)] = 0.0
-        _arguments.require_scale(max(np.abs(values).max(), 1.0), "the loss function's value")
+        for place in rule.aggregator.awake.nonzero()[0].tolist():
+            values[place] = evaluate(function, points[place], gradients[place])
+        if len(self._awake):
+            gradients[:, ~self._awake] = 0.0
+        _arguments.require_scale(max(magnitude(values), 1.0), "the loss function's value")
         largest = self._check_losses(np.abs(gradients).max(axis=0), "the loss function's gradient")
         self._reserve(1)
         drive(_learn, self._copies, _Answers(values, gradients, self._loss))
         self._largest_loss[0], self._awake[:], self._default_hint = largest, True, None
         self.rounds += 1
-        self._predict()
+        self._has_point = False
 
 
 @state

@@ -13,7 +13,7 @@ COIN_BETTING, NORMAL_HEDGE, ML_PROD = range(3)
 ROUNDING = 2.0**-50
 # A potential stays below the total prior over its own, so only an expert with no prior gets this far.
 _LARGEST_EXPONENT, _LARGEST_WEALTH = 650.0, 1e280
-_FIRST_WEIGHT = math.expm1(1 / 3)
+_TWICE_SINH_SERIES = tuple(2 / math.factorial(k) for k in range(1, 16, 2))
 
 
 @state
@@ -145,7 +145,7 @@ class PotentialsState(NamedTuple):
         i = self.start[slot] + expert
         self.prior[i] = prior if prior > NEGLIGIBLE else 0.0
         self.regret[i] = self.exposure[i] = 0.0
-        self.factor[i] = _FIRST_WEIGHT if self.method == NORMAL_HEDGE else 1.0
+        self.factor[i] = _normal_hedge_weight(0.0, 0.0) if self.method == NORMAL_HEDGE else 1.0
         if self.method == ML_PROD and NEGLIGIBLE < prior < 1.0:
             self.factor[i] -= math.log(prior)
 
@@ -158,11 +158,22 @@ class PotentialsState(NamedTuple):
 
 @kernel
 def _normal_hedge_weight(regret: float, exposure: float) -> float:
+    """exp(high) − exp(low), as a product that takes one exponential and cancels nothing."""
     per_square = 1.0 / (3.0 * exposure + 3.0)
     ahead, behind = larger(regret + 1.0, 0.0), larger(regret - 1.0, 0.0)
-    high = smaller(ahead * ahead * per_square, _LARGEST_EXPONENT)
-    low = smaller(behind * behind * per_square, _LARGEST_EXPONENT)
-    return larger(exp(high) - exp(low), 0.0)
+    middle = (ahead * ahead + behind * behind) * (0.5 * per_square)
+    half_gap = (ahead + behind) * smaller(ahead, 2.0) * (0.5 * per_square)
+    return exp(smaller(middle, _LARGEST_EXPONENT)) * _twice_sinh(smaller(half_gap, 1.0))
+
+
+@kernel
+def _twice_sinh(x: float) -> float:
+    """Exact to rounding up to 2/3, which half the gap never exceeds, since |R| ≤ C."""
+    c, square = _TWICE_SINH_SERIES, x * x
+    fourth = square * square
+    low = (c[0] + c[1] * square) + (c[2] + c[3] * square) * fourth
+    high = (c[4] + c[5] * square) + (c[6] + c[7] * square) * fourth
+    return x * (low + high * (fourth * fourth))
 
 
 @kernel

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from hannan import _arguments
 from hannan._jit import kernel, state
-from hannan._vectors import Vector, accumulate, dot, ratio, rescale
+from hannan._vectors import Vector, accumulate, ratio
 from hannan.domains.domain import MAX_DIMENSION, Domain
 
 
@@ -45,30 +45,44 @@ class BallProjector(NamedTuple):
     radius: float
 
     def project(self, y: Vector, steps: Vector | None) -> None:
-        accumulate(y, self.center, -1.0)
-        length = _length(y)
-        if length > self.radius:
-            _shrink(y, steps, length, self.radius)
-        accumulate(y, self.center, 1.0)
+        squared_reach = _squared_reach(y, self.center, self.radius)
+        if squared_reach > 1.0:
+            _shrink(y, steps, self.center, self.radius, squared_reach)
 
 
 @kernel
-def _length(y: Vector) -> float:
-    squares = dot(y, y)
-    if 1e-280 < squares < 1e280:
-        return math.sqrt(squares)
-    length = 0.0
+def _squared_reach(y: Vector, center: Vector, radius: float) -> float:
+    """The square of the distance from the centre, in radii."""
+    squares, per_radius = 0.0, 1.0 / radius
     for i in range(len(y)):
-        length = math.hypot(length, y[i])
-    return length
+        squares += (per_radius * (y[i] - center[i])) ** 2
+    return squares
 
 
 @kernel
-def _shrink(y: Vector, steps: Vector | None, length: float, radius: float) -> None:
-    """Bring a point outside the ball around the origin to its surface."""
+def _distance(y: Vector, center: Vector) -> float:
+    """Slow, but it cannot overflow."""
+    distance = 0.0
+    for i in range(len(y)):
+        distance = math.hypot(distance, y[i] - center[i])
+    return distance
+
+
+@kernel
+def _shrink(y: Vector, steps: Vector | None, center: Vector, radius: float, squared_reach: float) -> None:
+    """Bring a point that is outside the ball to its surface."""
     if steps is None:
-        rescale(y, radius / length)
-        return
+        share = 1.0 / math.sqrt(squared_reach) if squared_reach < math.inf else radius / _distance(y, center)
+        for i in range(len(y)):
+            y[i] = center[i] + share * (y[i] - center[i])
+    else:
+        accumulate(y, center, -1.0)
+        _shrink_weighted(y, steps, radius)
+        accumulate(y, center, 1.0)
+
+
+@kernel
+def _shrink_weighted(y: Vector, steps: Vector, radius: float) -> None:
     weighted, weightless = 0.0, 0.0
     for i in range(len(y)):
         square = (y[i] / radius) ** 2

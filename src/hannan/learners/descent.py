@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hannan._jit import kernel, part, smaller, state
-from hannan._vectors import Offsets, Vector, accumulate, assign, fill, ratio
+from hannan._vectors import Offsets, Vector, accumulate, assign, dot, fill, ratio
 from hannan.learners.bank import Bank
 
 # Where a step starts from.
@@ -28,6 +28,7 @@ class DescentState(NamedTuple):
     scale: Vector  # γ or η.
     width: Vector
     target: Vector
+    error: Vector  # Scratch.
     total: Vector  # Cumulative losses, for dual averaging.
     root: Vector  # √(L² + Σ errors²), or gradient descent's largest error.
     step: Vector
@@ -39,20 +40,21 @@ class DescentState(NamedTuple):
     form: int
     schedule: int
     diagonal: bool
+    hinted: bool
 
     def point(self, slot: int, hint: Vector, out: Vector) -> None:
-        target = part(self.target, self.start, slot)
+        assign(out, part(self.target, self.start, slot), 1.0)
         if self.rounds[slot] == 0.0:
-            assign(out, target, 1.0)
-        elif self.diagonal:
+            return
+        if self.diagonal:
             steps = part(self.step, self.start, slot)
-            for i in range(len(out)):
-                out[i] = target[i] - steps[i] * hint[i]
+            if self.hinted:
+                for i in range(len(out)):
+                    out[i] -= steps[i] * hint[i]
             self.domain.project(out, steps)
         else:
-            step = self.step[slot]
-            for i in range(len(out)):
-                out[i] = target[i] - step * hint[i]
+            if self.hinted:
+                accumulate(out, hint, -self.step[slot])
             self.domain.project(out, None)
 
     def observe(self, slot: int, played: Vector, loss: Vector, hint: Vector) -> None:
@@ -68,27 +70,26 @@ class DescentState(NamedTuple):
 
     def observe_by_norm(self, slot: int, played: Vector, loss: Vector, hint: Vector) -> None:
         root_before, step_before, t = self.root[slot], self.step[slot], self.rounds[slot]
-        heed = 1.0 if t > 1.0 and step_before > 0.0 else 0.0
-        square = 0.0
-        for i in range(len(loss)):
-            square += (loss[i] - heed * hint[i]) ** 2
+        target, error = part(self.target, self.start, slot), loss
+        if self.hinted and t > 1.0 and step_before > 0.0:
+            error = part(self.error, self.start, slot)
+            assign(error, loss, 1.0)
+            accumulate(error, hint, -1.0)
+        square = dot(error, error)
         if self.schedule == BY_SQUARES:
             root = math.sqrt(root_before**2 + square)
             step = ratio(self.scale[slot], root)
-            self.slack[slot] += _stability(math.sqrt(square), step_before, step, self.width[slot])
+            if self.form != PLAIN:
+                self.slack[slot] += _stability(math.sqrt(square), step_before, step, self.width[slot])
         else:
             root = max(root_before, math.sqrt(square))
             decay = 1.0 if self.schedule == CONSTANT else math.sqrt(t)
             step = ratio(self.scale[slot], decay * (root if self.schedule == BY_PEAK else 1.0))
             self.slack[slot] += step * square / 2.0
         self.root[slot], self.step[slot] = root, step
-
-        target, center = part(self.target, self.start, slot), part(self.center, self.start, slot)
-        total, kept = part(self.total, self.start, slot), ratio(root_before, root)
-        for i in range(len(loss)):
-            target[i] = _target(
-                self.form, played[i], center[i], total[i], loss[i] - heed * hint[i], step, kept
-            )
+        center, total = part(self.center, self.start, slot), part(self.total, self.start, slot)
+        kept = ratio(root_before, root) if self.form == HYBRID else 1.0
+        _aim(target, self.form, played, center, total, error, step, kept)
 
     def observe_by_coordinate(self, slot: int, played: Vector, loss: Vector, hint: Vector) -> None:
         target, center = part(self.target, self.start, slot), part(self.center, self.start, slot)
@@ -117,6 +118,22 @@ class DescentState(NamedTuple):
             self.step[i] = ratio(self.scale[slot], self.floor)
         self.rounds[slot] = 0.0
         self.slack[slot] = 0.0
+
+
+@kernel
+def _aim(
+    out: Vector,
+    form: int,
+    played: Vector,
+    center: Vector,
+    total: Vector,
+    error: Vector,
+    step: float,
+    kept: float,
+) -> None:
+    """A kernel of its own, so that it stays compiled on a user's domain."""
+    for i in range(len(out)):
+        out[i] = _target(form, played[i], center[i], total[i], error[i], step, kept)
 
 
 @kernel
@@ -158,6 +175,7 @@ def descent_state(
         scale=np.full(bank.slots, scale, dtype=np.float64),
         width=width,
         target=np.zeros(bank.size),
+        error=np.zeros(bank.size),
         total=np.zeros(bank.size),
         root=np.zeros_like(width),
         step=np.zeros_like(width),
@@ -169,6 +187,7 @@ def descent_state(
         form=form,
         schedule=schedule,
         diagonal=diagonal,
+        hinted=False,
     )
 
 

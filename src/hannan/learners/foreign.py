@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hannan import _arguments
-from hannan._vectors import Vector
+from hannan._vectors import Vector, smallest, total
+from hannan.domains import Simplex
 from hannan.learners.bank import Bank
+from hannan.learners.learner import read
 from hannan.learners.recipe import Recipe
 from hannan.learners.rule import Copies
 
@@ -39,7 +40,7 @@ class Foreign(Recipe):
         return repr(self.recipe) if has_repr else f"{type(self.recipe).__name__}()"
 
     def build(self, bank: Bank) -> "_ForeignRule":
-        return _ForeignRule(self, bank, [None] * bank.slots)
+        return _ForeignRule(self, f"the point of {self!r}", bank, [None] * bank.slots)
 
     def bounds(self, copies: Copies, bank: Bank, against: Vector | None = None) -> Vector | None:
         bounds = [getattr(learner, "bound", None) for learner in copies.rule.learners]
@@ -48,14 +49,15 @@ class Foreign(Recipe):
 
 class _ForeignRule(NamedTuple):
     owner: Foreign
+    label: str
     bank: Bank
     learners: list[Any]
 
     def point(self, slot: int, hint: Vector, out: Vector) -> None:
-        name = f"the point of {self.owner!r}"
-        point = _arguments.vector(self.learners[slot].predict(), len(out), name)
-        self.bank.domain_of(slot).member(point, name)  # A certificate is only true of points in the domain.
-        out[:] = point
+        read(self.learners[slot].predict(), out, self.label)
+        # A certificate is only true of points in the domain. The usual case is told quickly.
+        if not (isinstance(self.bank.domain, Simplex) and smallest(out) >= 0 and abs(total(out) - 1) < 1e-12):
+            out[:] = self.bank.domain_of(slot).member(out, self.label)
 
     def observe(self, slot: int, played: Vector, loss: Vector, hint: Vector) -> None:
         self.learners[slot].update(loss.copy())

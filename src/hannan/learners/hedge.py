@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan import _arguments, _vectors
-from hannan._jit import kernel, larger, part, smaller, state
-from hannan._vectors import Offsets, Vector, assign, exp, fill, ratio, rescale
+from hannan._jit import exact_kernel, kernel, larger, part, smaller, state
+from hannan._vectors import Offsets, Vector, assign, exp, ratio, rescale
 from hannan.learners.bank import Bank
 from hannan.learners.optimistic import TakesHints
 from hannan.learners.rule import Copies
@@ -22,40 +22,55 @@ class HedgeState(NamedTuple):
     """Plays prior·exp(−(total + hint)/temperature), normalised. Temperature 0 means the leaders."""
 
     start: Offsets
-    total: Vector  # Cumulative losses, less a constant.
+    total: Vector  # Cumulative losses, less the least of them. Infinite where there is no prior.
     prior: Vector
-    scratch: Vector
     temperature: Vector
     last_temperature: Vector  # Of the last round played, for the bound.
     slack: Vector  # The running sum in the bound.
     rounds: Vector
+    # Of the last point: the least of total + hint, and the sum of the weights relative to it.
+    leader: Vector
+    mass: Vector
     schedule: int
     eta: float
+    hinted: bool
 
-    def heed(self, slot: int) -> float:
-        """1 if the hint counts in this round, else 0."""
+    def heeds(self, slot: int) -> bool:
+        """Whether the hint counts in this round."""
         undefined = self.schedule == BY_RANGE and self.temperature[slot] == 0.0
-        return 0.0 if undefined or self.rounds[slot] == 0.0 else 1.0
+        return self.hinted and self.rounds[slot] > 0.0 and not undefined
 
     def point(self, slot: int, hint: Vector, out: Vector) -> None:
         total, prior = part(self.total, self.start, slot), part(self.prior, self.start, slot)
-        _, mass = _weigh(out, total, hint, self.heed(slot), prior, self.temperature[slot])
-        rescale(out, 1.0 / mass)
+        heeded, rate, leader = self.heeds(slot), _rate(self.temperature[slot]), 0.0
+        if heeded:
+            leader = math.inf
+            for a in range(len(out)):
+                leader = smaller(leader, total[a] + hint[a])
+        for a in range(len(out)):
+            lag = _lag(total[a], hint[a], leader) if heeded else total[a]
+            out[a] = prior[a] * exp(-rate * lag)
+        self.leader[slot], self.mass[slot] = leader, _vectors.total(out)
+        rescale(out, 1.0 / self.mass[slot])
 
     def observe(self, slot: int, played: Vector, loss: Vector, hint: Vector) -> None:
-        total, heed, temperature = part(self.total, self.start, slot), self.heed(slot), self.temperature[slot]
-        low, high, paid = math.inf, -math.inf, 0.0
+        total, temperature = part(self.total, self.start, slot), self.temperature[slot]
+        heeded, mixes = self.heeds(slot), self.schedule == BY_MIXABILITY
+        low, high, leader, paid = math.inf, -math.inf, math.inf, 0.0
         for a in range(len(loss)):
-            error = loss[a] - heed * hint[a]
+            error = loss[a] - hint[a] if heeded else loss[a]
             low, high = smaller(low, error), larger(high, error)
-            paid += played[a] * error
+            leader = smaller(leader, total[a] + loss[a])
+            paid += played[a] * error if mixes else 0.0
+        # Small totals keep their differences exact, whatever constant the losses share.
+        for a in range(len(loss)):
+            total[a] = _lag(total[a], loss[a], leader)
         spread, log_d = high - low, math.log(len(loss))
         self.rounds[slot] += 1.0
         self.last_temperature[slot] = temperature
 
-        if self.schedule == BY_MIXABILITY:
-            mixed = self.soft_minimum(slot, loss, 1.0) - self.soft_minimum(slot, hint, heed)
-            self.slack[slot] += larger(paid - mixed, 0.0) if spread > 0.0 else 0.0
+        if mixes:
+            self.slack[slot] += larger(paid - self.mix_loss(slot, leader), 0.0) if spread > 0.0 else 0.0
             self.temperature[slot] = ratio(self.slack[slot], log_d)
         elif self.schedule == BY_RANGE:
             self.slack[slot] += spread if spread >= 8.0 * temperature else spread**2 / (8.0 * temperature)
@@ -65,22 +80,18 @@ class HedgeState(NamedTuple):
             if self.schedule == DECAYING:
                 self.temperature[slot] = math.sqrt(self.rounds[slot] + 1.0) / self.eta
 
-        # Small totals keep their differences exact, whatever constant the losses share.
-        common = math.inf
-        for a in range(len(loss)):
-            common = smaller(common, total[a] + loss[a])
-        for a in range(len(loss)):
-            total[a] = (total[a] + loss[a]) - common
-
-    def soft_minimum(self, slot: int, extra: Vector, factor: float) -> float:
-        """−temperature·ln Σ prior·exp(−(total + factor·extra)/temperature)"""
+    def mix_loss(self, slot: int, leader: float) -> float:
+        """How far the soft minimum of the totals has risen since the last point, given their new least."""
         total, prior = part(self.total, self.start, slot), part(self.prior, self.start, slot)
-        scratch = part(self.scratch, self.start, slot)
-        leader, mass = _weigh(scratch, total, extra, factor, prior, self.temperature[slot])
-        return leader - self.temperature[slot] * math.log(mass)
+        rate, mass = _rate(self.temperature[slot]), 0.0
+        for a in range(len(total)):
+            mass += prior[a] * exp(-rate * total[a])
+        return leader - self.leader[slot] - self.temperature[slot] * math.log(mass / self.mass[slot])
 
     def reset(self, slot: int, initial: Vector) -> None:
-        fill(part(self.total, self.start, slot), 0.0)
+        total = part(self.total, self.start, slot)
+        for a in range(len(initial)):
+            total[a] = 0.0 if initial[a] > 1e-300 else math.inf
         assign(part(self.prior, self.start, slot), initial, 1.0)
         self.temperature[slot] = ratio(1.0, self.eta)
         self.last_temperature[slot] = 0.0
@@ -88,23 +99,16 @@ class HedgeState(NamedTuple):
         self.rounds[slot] = 0.0
 
 
+@exact_kernel
+def _lag(total: float, loss: float, leader: float) -> float:
+    """Exactly 0 for the leader, whose weight keeps the sum of all from vanishing."""
+    return (total + loss) - leader
+
+
 @kernel
-def _weigh(
-    out: Vector, total: Vector, extra: Vector, factor: float, prior: Vector, temperature: float
-) -> tuple[float, float]:
-    """Write the weights of total + factor·extra relative to the leader; return its loss and their sum."""
-    leader = math.inf
-    for a in range(len(out)):
-        out[a] = total[a] + factor * extra[a] if prior[a] > 1e-300 else math.inf
-        leader = smaller(leader, out[a])
-    if temperature > 1e-170:  # Any colder is 0 beside the losses that learners take.
-        rate = 1.0 / temperature
-        for a in range(len(out)):
-            out[a] = prior[a] * exp(rate * (leader - out[a]))
-    else:
-        for a in range(len(out)):
-            out[a] = prior[a] if out[a] == leader else 0.0
-    return leader, _vectors.total(out)
+def _rate(temperature: float) -> float:
+    """One over the temperature. Any colder than this is 0 beside the losses that learners take."""
+    return 1.0 / larger(temperature, 1e-170)
 
 
 class _ExponentialWeights(TakesHints):
@@ -114,13 +118,15 @@ class _ExponentialWeights(TakesHints):
             start=bank.start,
             total=np.zeros(bank.size),
             prior=np.zeros(bank.size),
-            scratch=np.zeros(bank.size),
             temperature=np.zeros(bank.slots),
             last_temperature=np.zeros(bank.slots),
             slack=np.zeros(bank.slots),
             rounds=np.zeros(bank.slots),
+            leader=np.zeros(bank.slots),
+            mass=np.zeros(bank.slots),
             schedule=schedule,
             eta=float(eta),
+            hinted=False,
         )
 
     def bounds(self, copies: Copies, bank: Bank, against: Vector | None = None) -> Vector:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hannan import _arguments
-from hannan._jit import bind, drive, entry_point, kernel
+from hannan._jit import bind, compiled_for, compiles, drive, kernel
 from hannan._vectors import Mask, Matrix, Vector, assign, magnitude
 from hannan.domains import Domain
 from hannan.learners.bank import Bank
@@ -50,7 +50,8 @@ class Learner:
         # Set while the caller's hint and mask stand in for the defaults.
         self._default_hint: Vector | None = None
         self._adopt(recipe.copies(self._bank, None if initial is None else domain.member(initial, "initial")))
-        self._predict()
+        # Put off until it is asked for, so that a user of `run` alone compiles nothing else.
+        self._has_point = False
 
     def predict(self, hint: ArrayLike | None = None, awake: ArrayLike | None = None) -> Vector:
         """The point to play in this round. Learns nothing.
@@ -60,9 +61,9 @@ class Learner:
             awake: A Boolean mask of the experts that may be chosen, for a learner whose experts may sleep.
         """
         if hint is None and awake is None and self._default_hint is None:
-            return self._copies.played.copy()
+            return self._point().copy()
         if hint is not None:
-            _read(hint, self._guess, "hint")
+            read(hint, self._guess, "hint")
             self._check_hints(self._guess, "hint")
         mask = None if awake is None else self._checked_masks(awake, self._loss.shape)
         self._restore_defaults()
@@ -71,8 +72,7 @@ class Learner:
             self._copies.hint[:] = self._guess
         if mask is not None:
             self._awake[:] = mask
-        self._predict()
-        return self._copies.played.copy()
+        return self._point().copy()
 
     def update(self, gradient: ArrayLike | LossFunction) -> None:
         """Learn from this round's loss, with the hint and mask of the last `predict`.
@@ -83,11 +83,15 @@ class Learner:
         """
         if callable(gradient):
             return self._update_with_function(gradient)
-        _read(gradient, self._loss, "gradient")
+        self._point()
+        loss: Any = gradient
+        # The kernel takes the caller's own array if it can, but not to clear the entries of sleepers.
+        if len(self._awake) or not (_is_like(loss, self._loss) and loss.flags.carray):
+            loss = read(gradient, self._loss, "gradient")
         if self.rounds >= self._room:
             self._reserve(1)
-        if not self._step():
-            self._check_losses(self._loss, "gradient")
+        if not self._step(loss):
+            self._check_losses(loss, "gradient")
         self._default_hint = None
         self.rounds += 1
         return None
@@ -136,7 +140,6 @@ class Learner:
                 drive(_play, self._copies, self._awake, *rows)
         finally:
             self._awake[:] = True
-            self._predict()
         return points if keep else None
 
     @property
@@ -172,8 +175,11 @@ class Learner:
             vars(self).pop(bound, None)
 
     @functools.cached_property
-    def _step(self) -> Callable[[], bool]:
-        return entry_point(_step, self._copies, self._loss, self._awake, self._largest_loss)
+    def _step(self) -> Callable[[Vector], bool]:
+        fixed = (self._copies, self._awake, self._largest_loss)
+        if not compiles(self._copies):
+            return bind(_step, *fixed)
+        return functools.partial(compiled_for(_step, *fixed, self._loss), *fixed)
 
     @functools.cached_property
     def _predict(self) -> Callable[[], None]:
@@ -183,14 +189,23 @@ class Learner:
         if self.rounds + rounds > self._room:
             self._adopt(self.recipe.grown(self._copies, self._bank, self.rounds + rounds))
 
+    def _point(self) -> Vector:
+        """The learner's own array, holding the point of this round."""
+        if not self._has_point:
+            self._predict()
+            self._has_point = True
+        return self._copies.played
+
     def _restore_defaults(self) -> None:
+        self._has_point = False
         if self._default_hint is not None:
             self._copies.hint[:] = self._default_hint
             self._awake[:] = True
             self._default_hint = None
 
     def _update_with_function(self, function: LossFunction) -> None:
-        self.update(evaluate(function, self._copies.played)[1])
+        evaluate(function, self._point(), self._loss)
+        self.update(self._loss)
 
     def _check_losses(self, losses: Vector, name: str) -> float:
         """The largest loss of the run, these included."""
@@ -214,22 +229,36 @@ class Learner:
         return _arguments.awake(awake, shape)
 
 
-def evaluate(function: LossFunction, point: Vector) -> tuple[float, Vector]:
-    """A user's loss function at a point, checked in shape. The function gets a copy."""
+def evaluate(function: LossFunction, point: Vector, gradient: Vector) -> float:
+    """Write the gradient of a user's loss function at a point, and return its value."""
     result = function(point.copy())
-    if not (isinstance(result, tuple | list) and len(result) == 2 and np.ndim(result[0]) == 0):
+    if not (isinstance(result, tuple | list) and len(result) == 2):
         raise ValueError("a loss function must return a pair: its value and its gradient")
-    value = float(_arguments.floats(result[0], "the loss function's value"))
-    if not math.isfinite(value):
-        raise ValueError(f"the loss function's value is {value}, not a finite number")
-    return value, _arguments.vector(result[1], len(point), "the loss function's gradient", finite=False)
+    read(result[1], gradient, "the loss function's gradient")
+    return loss_value(result[0], "the loss function's value")
 
 
-def _read(given: Any, buffer: Vector, name: str) -> None:
-    if type(given) is np.ndarray and given.shape == buffer.shape and given.dtype is buffer.dtype:
-        buffer[:] = given
-    else:
-        buffer[:] = _arguments.vector(given, len(buffer), name, finite=False)
+def loss_value(given: Any, name: str) -> float:
+    if not isinstance(given, float):
+        array = _arguments.floats(given, name)
+        if array.size != 1:
+            raise ValueError(f"{name} must be one number, but has shape {array.shape}")
+        given = array.item()
+    if not math.isfinite(given):
+        raise ValueError(f"{name} is {given}, not a finite number")
+    return float(given)
+
+
+def read(given: Any, buffer: Vector, name: str) -> Vector:
+    """Copy a caller's vector into a buffer, checked in shape only. It is quick enough for every round."""
+    buffer[:] = (
+        given if _is_like(given, buffer) else _arguments.vector(given, len(buffer), name, finite=False)
+    )
+    return buffer
+
+
+def _is_like(given: Any, buffer: Vector) -> bool:
+    return type(given) is np.ndarray and given.shape == buffer.shape and given.dtype is buffer.dtype
 
 
 def _finite(bounds: Vector | None) -> float | None:
@@ -242,7 +271,7 @@ def _predict(copies: Copies) -> None:
 
 
 @kernel
-def _step(copies: Copies, loss: Vector, awake: Mask, largest_loss: Vector) -> bool:
+def _step(copies: Copies, awake: Mask, largest_loss: Vector, loss: Vector) -> bool:
     """Update, and prepare the next point so that `predict` is only a copy. False if the loss is refused."""
     for i in range(len(awake)):
         if not awake[i]:
@@ -267,7 +296,7 @@ def _play(copies: Copies, awake: Mask, losses: Matrix, hints: Matrix, masks: Mas
         if len(masks):
             for i in range(len(awake)):
                 awake[i] = masks[t, i]
-        copies.predict(0)
-        if len(points):
-            assign(points[t], copies.played, 1.0)
-        copies.update(0, losses[t])
+        played = points[t] if len(points) else copies.played
+        in_place = Copies(copies.rule, copies.start, copies.hint, played, copies.optimism)
+        in_place.predict(0)
+        in_place.update(0, losses[t])

@@ -10,11 +10,7 @@ from hannan.learners.rule import Copies, Rule
 
 
 class TakesHints(Recipe):
-    """A recipe whose rule and bound also have an optimistic form."""
-
-    def build_for_hints(self, bank: Bank) -> Rule:
-        """`build`, for a rule that will be given hints other than zero."""
-        return self.build(bank)
+    """A recipe whose rule and bound have an optimistic form, which its state's field `hinted` turns on."""
 
     bounds_optimistic_suffixes = False
 
@@ -46,7 +42,8 @@ class Optimistic(Recipe):
         return f"Optimistic({self.base!r})"
 
     def build(self, bank: Bank) -> Rule:
-        return self.base.build_for_hints(bank)
+        rule: Any = self.base.build(bank)
+        return rule._replace(hinted=True)
 
     def first_points(self, bank: Bank) -> Vector:
         return self.base.first_points(bank)

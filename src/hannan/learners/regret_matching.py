@@ -3,13 +3,12 @@
 import dataclasses
 import math
 import numbers
-from abc import abstractmethod
 from typing import NamedTuple
 
 import numpy as np
 
 from hannan._jit import kernel, larger, part, smaller, state
-from hannan._vectors import Offsets, Vector, assign, dot, fill, rescale, total
+from hannan._vectors import Offsets, Vector, assign, dot, fill
 from hannan.learners.bank import Bank
 from hannan.learners.optimistic import TakesHints
 from hannan.learners.rule import Copies
@@ -34,27 +33,37 @@ class RegretMatchingState(NamedTuple):
 
     def point(self, slot: int, hint: Vector, out: Vector) -> None:
         regret = part(self.regret, self.start, slot)
-        if self.hinted and self.rounds[slot] > 0.0:
+        if self.heeds(slot):
             expected = dot(hint, part(self.previous, self.start, slot))
             for a in range(len(out)):
-                out[a] = larger(regret[a] + (expected - hint[a]), 0.0)
+                out[a] = regret[a] + (expected - hint[a])
+            self.match(slot, out, out)
         else:
-            for a in range(len(out)):
-                out[a] = larger(regret[a], 0.0)
-        mass = total(out)
+            self.match(slot, regret, out)
+
+    def heeds(self, slot: int) -> bool:
+        """Whether the hint counts in this round."""
+        return self.hinted and self.rounds[slot] > 0.0
+
+    def match(self, slot: int, regret: Vector, out: Vector) -> None:
+        mass = 0.0
+        for a in range(len(out)):
+            mass += larger(regret[a], 0.0)
         if mass > 1e-300:  # Any less has no reciprocal.
-            rescale(out, 1.0 / mass)
+            per_mass = 1.0 / mass
+            for a in range(len(out)):
+                out[a] = per_mass * larger(regret[a], 0.0)
         else:
             assign(out, part(self.prior, self.start, slot), 1.0)
 
     def observe(self, slot: int, played: Vector, loss: Vector, hint: Vector) -> None:
         regret, paid = part(self.regret, self.start, slot), dot(loss, played)
         if self.bounded:
-            heeded = self.hinted and self.rounds[slot] > 0.0
+            heeded = self.heeds(slot)
             expected = dot(hint, part(self.previous, self.start, slot)) if heeded else 0.0
             squares = 0.0
             for a in range(len(loss)):
-                squares += (paid - loss[a] - heeded * (expected - hint[a])) ** 2
+                squares += (paid - loss[a] - (expected - hint[a] if heeded else 0.0)) ** 2
             self.squares[slot] += squares
         if self.hinted:
             assign(part(self.previous, self.start, slot), played, 1.0)
@@ -84,12 +93,6 @@ def _share(t: float, exponent: float) -> float:
 
 
 class _RegretMatcher(TakesHints):
-    @abstractmethod
-    def build(self, bank: Bank) -> RegretMatchingState: ...
-
-    def build_for_hints(self, bank: Bank) -> RegretMatchingState:
-        return self.build(bank)._replace(hinted=True)
-
     def _state(self, bank: Bank, alpha: float, beta: float, bounded: bool = True) -> RegretMatchingState:
         bank.require_simplex(self)
         return RegretMatchingState(

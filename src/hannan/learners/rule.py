@@ -10,7 +10,7 @@ class Rule(Protocol):
     """A state that holds a bank of copies of one learner.
 
     The vectors that the verbs take are one slot's, indexed from 0. Every rule is written in its optimistic
-    form, and a plain learner gets a hint of zeros. A rule whose experts may sleep also has a flat Boolean
+    form, and a plain learner's hint is zero. A rule whose experts may sleep also has a flat Boolean
     field `awake`, which its driver writes before `point`.
     """
 
@@ -18,7 +18,7 @@ class Rule(Protocol):
         """Write the point to play, and learn nothing."""
 
     def observe(self, slot: int, played: Vector, loss: Vector, hint: Vector) -> None:
-        """Learn from the loss of the point that `point` gave for this hint."""
+        """Learn from the loss of the point that `point` last gave for this slot, which had this hint."""
 
     def reset(self, slot: int, initial: Vector) -> None:
         """Forget everything, and take `initial` as the first point or the prior."""
