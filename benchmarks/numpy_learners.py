@@ -1,4 +1,4 @@
-"""Each base rule on the simplex as a researcher would write it in NumPy, with hannan's default steps.
+"""The base rules as a researcher would write them in NumPy, with hannan's default steps.
 
 They are the baselines of the benchmarks, and the tests check that both play the same points.
 """
@@ -9,13 +9,14 @@ from typing import Protocol
 
 import numpy as np
 
-import hannan as hn
-
 
 class Plain(Protocol):
     x: np.ndarray
 
     def update(self, g: np.ndarray) -> None: ...
+
+
+Maker = Callable[[int], Plain]
 
 
 def project(y: np.ndarray) -> np.ndarray:
@@ -27,14 +28,30 @@ def project_weighted(y: np.ndarray, h: np.ndarray) -> np.ndarray:
     return np.maximum(y - ((y[order].cumsum() - 1) / (1 / h[order]).cumsum()).max() / h, 0)
 
 
+def to_ball(y: np.ndarray) -> np.ndarray:
+    return y / max(1.0, np.linalg.norm(y))
+
+
+def to_ball_weighted(y: np.ndarray, h: np.ndarray) -> np.ndarray:
+    """Newton's method on one over the length."""
+    x, multiplier = y, 0.0
+    while (length := math.sqrt(x @ x)) > 1 + 1e-14:
+        multiplier += (length - 1) * length**2 / (x @ (x / (h + multiplier)))
+        x = y * h / (h + multiplier)
+    return x
+
+
+def to_box(y: np.ndarray, h: np.ndarray | None = None) -> np.ndarray:
+    return np.minimum(np.maximum(y, -1), 1)
+
+
 class AdaGrad:
-    def __init__(self, d: int, form: str, diagonal: bool) -> None:
-        self.x = self.center = np.full(d, 1 / d)
-        self.form, self.diagonal, self.squares, self.total, self.h = form, diagonal, 0.0, 0.0, 0.0
-        if form == "plain":
-            self.scale = math.sqrt(0.5) if diagonal else 1.0
-        else:
-            self.scale = math.sqrt((1 - 1 / d) / (2 * d if diagonal else 2))
+    def __init__(
+        self, center: np.ndarray, scale: float, form: str, diagonal: bool, project: Callable[..., np.ndarray]
+    ) -> None:
+        self.x = self.center = center
+        self.scale, self.form, self.diagonal, self.project = scale, form, diagonal, project
+        self.squares, self.total, self.h = 0.0, 0.0, 0.0
 
     def update(self, g: np.ndarray) -> None:
         self.squares += g * g if self.diagonal else g @ g
@@ -46,7 +63,18 @@ class AdaGrad:
             y = self.center - self.total / h
         else:
             y = self.center + (self.h * (self.x - self.center) - g) / h
-        self.x, self.h = project_weighted(y, h) if self.diagonal else project(y), h
+        self.x, self.h = self.project(y, h) if self.diagonal else self.project(y), h
+
+
+def _adagrad_on_simplex(form: str, diagonal: bool) -> Maker:
+    def make(d: int) -> AdaGrad:
+        if form == "plain":
+            scale = math.sqrt(0.5) if diagonal else 1.0
+        else:
+            scale = math.sqrt((1 - 1 / d) / (2 * d if diagonal else 2))
+        return AdaGrad(np.full(d, 1 / d), scale, form, diagonal, project_weighted if diagonal else project)
+
+    return make
 
 
 class OGD:
@@ -103,20 +131,70 @@ class AdaHedge:
         self.x, self.mix = self.weigh()
 
 
-PAIRS: list[tuple[hn.Recipe, Callable[[int], Plain]]] = [
-    (hn.AdaGradNorm(), lambda d: AdaGrad(d, "plain", False)),
-    (hn.AdaGradDANorm(), lambda d: AdaGrad(d, "dual", False)),
-    (hn.AdaGradHybridNorm(), lambda d: AdaGrad(d, "hybrid", False)),
-    (hn.AdaGradDiagonal(), lambda d: AdaGrad(d, "plain", True)),
-    (hn.AdaGradDADiagonal(), lambda d: AdaGrad(d, "dual", True)),
-    (hn.AdaGradHybridDiagonal(), lambda d: AdaGrad(d, "hybrid", True)),
-    (hn.OGD(), OGD),
-    (hn.RegretMatching(), lambda d: RegretMatching(d, "plain")),
-    (hn.RegretMatchingPlus(), lambda d: RegretMatching(d, "plus")),
-    (hn.DiscountedRegretMatching(), lambda d: RegretMatching(d, "discounted")),
-    (hn.Hedge(), Hedge),
-    (hn.AdaHedge(), AdaHedge),
-]
+class OptimisticAdaGradNorm:
+    def __init__(self, d: int) -> None:
+        self.x, self.last, self.squares = np.full(d, 1 / d), 0.0, 0.0
+
+    def update(self, g: np.ndarray) -> None:
+        error, self.last = g - self.last, g
+        self.squares += error @ error
+        self.x = project(self.x - (error + g) / math.sqrt(self.squares))
+
+
+class OptimisticRegretMatchingPlus:
+    def __init__(self, d: int) -> None:
+        self.x = self.uniform = np.full(d, 1 / d)
+        self.regret = np.zeros(d)
+
+    def update(self, g: np.ndarray) -> None:
+        gains = g @ self.x - g
+        self.regret = np.maximum(self.regret + gains, 0)
+        positive = np.maximum(self.regret + gains, 0)
+        mass = positive.sum()
+        self.x = positive / mass if mass > 0 else self.uniform
+
+
+class OptimisticHedge:
+    def __init__(self, d: int) -> None:
+        self.x, self.total, self.last, self.squares = np.full(d, 1 / d), np.zeros(d), 0.0, 0.0
+
+    def update(self, g: np.ndarray) -> None:
+        error, self.last = g - self.last, g
+        self.total += g
+        self.squares += (error.max() - error.min()) ** 2
+        ahead = self.total + g
+        weights = np.exp(2 * math.sqrt(math.log(len(g)) / self.squares) * (ahead.min() - ahead))
+        self.x = weights / weights.sum()
+
+
+# On the simplex, by their names on the command line.
+RULES: dict[str, Maker] = {
+    "adagrad-norm": _adagrad_on_simplex("plain", False),
+    "adagrad-da-norm": _adagrad_on_simplex("dual", False),
+    "adagrad-hybrid-norm": _adagrad_on_simplex("hybrid", False),
+    "adagrad-diagonal": _adagrad_on_simplex("plain", True),
+    "adagrad-da-diagonal": _adagrad_on_simplex("dual", True),
+    "adagrad-hybrid-diagonal": _adagrad_on_simplex("hybrid", True),
+    "ogd": OGD,
+    "rm": lambda d: RegretMatching(d, "plain"),
+    "rm+": lambda d: RegretMatching(d, "plus"),
+    "discounted-rm": lambda d: RegretMatching(d, "discounted"),
+    "hedge": Hedge,
+    "adahedge": AdaHedge,
+}
+OPTIMISTIC_RULES: dict[str, Maker] = {
+    "optimistic-adagrad-norm": OptimisticAdaGradNorm,
+    "optimistic-rm+": OptimisticRegretMatchingPlus,
+    "optimistic-hedge": OptimisticHedge,
+}
+# On the unit ball, the box from −1 to 1 and the whole space.
+RULES_ELSEWHERE: dict[tuple[str, str], Maker] = {
+    ("adagrad-norm", "ball"): lambda d: AdaGrad(np.zeros(d), 2**0.5, "plain", False, to_ball),
+    ("adagrad-diagonal", "ball"): lambda d: AdaGrad(np.zeros(d), 2**0.5, "plain", True, to_ball_weighted),
+    ("adagrad-norm", "box"): lambda d: AdaGrad(np.zeros(d), (2 * d) ** 0.5, "plain", False, to_box),
+    ("adagrad-diagonal", "box"): lambda d: AdaGrad(np.zeros(d), 2**0.5, "plain", True, to_box),
+    ("adagrad-da-norm", "reals"): lambda d: AdaGrad(np.zeros(d), 0.5**0.5, "dual", False, lambda y: y),
+}
 
 
 def run(learner: Plain, losses: np.ndarray) -> np.ndarray:
@@ -124,6 +202,16 @@ def run(learner: Plain, losses: np.ndarray) -> np.ndarray:
     for t, g in enumerate(losses):
         points[t] = learner.x
         learner.update(g)
+    return points
+
+
+def run_sleeping(base: Plain, losses: np.ndarray, awake: np.ndarray) -> np.ndarray:
+    points = np.empty_like(losses)
+    for t, (g, mask) in enumerate(zip(losses, awake, strict=True)):
+        weights = base.x * mask
+        mass = weights.sum()
+        points[t] = x = weights / mass if mass > 0 else mask / mask.sum()
+        base.update(np.where(mask, g, x @ g))
     return points
 
 
@@ -136,3 +224,11 @@ def self_play(payoffs: np.ndarray, row: Plain, column: Plain, rounds: int) -> tu
         row.update(-(payoffs @ y))
         column.update(x @ payoffs)
     return row_sum / rounds, column_sum / rounds
+
+
+def final_gaps(payoffs: np.ndarray, rules: list[str], rounds: int) -> list[float]:
+    gaps = []
+    for rule in rules:
+        row, column = self_play(payoffs, *map(RULES[rule], payoffs.shape), rounds)
+        gaps.append((payoffs @ column).max() - (row @ payoffs).min())
+    return gaps

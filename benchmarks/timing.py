@@ -54,5 +54,23 @@ def race(case: str, ours: float, peer: str, theirs: float, target: float | None 
     return Row(case, spell(ours), f"{peer}: {spell(theirs)}", theirs / ours, target)
 
 
+def duel(
+    case: str,
+    ours: Callable[[], object],
+    peer: str,
+    theirs: Callable[[], object],
+    target: float | None = 2,
+    *,
+    per: tuple[int, int] = (1, 1),
+) -> Row:
+    """A row from two calls, timed in turns after ours is warmed up. Their times are divided by `per`."""
+    ours()
+    turns: list[tuple[float, float]] = []
+    while len(turns) < 5 and sum(map(sum, turns)) < 1:
+        turns.append((seconds(ours, 0.005), seconds(theirs, 0.005)))
+    our_times, their_times = zip(*turns, strict=True)
+    return race(case, min(our_times) / per[0], peer, min(their_times) / per[1], target)
+
+
 def geometric_mean(case: str, rows: Iterable[Row], target: float | None = None) -> Row:
     return Row(case, "", "", statistics.geometric_mean(row.ratio for row in rows), target)

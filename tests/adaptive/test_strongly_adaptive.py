@@ -263,6 +263,7 @@ def test_a_linear_function_teaches_what_its_gradient_does():
 def test_a_function_that_fails_at_one_copy_changes_nothing(uncompiled):
     learner = hn.StronglyAdaptive(schedule="full").start(hn.Ball(2))
     learner.run([[1, 0], [0, 1], [1, 1]])
+    learner.predict()
     before = pickle.dumps(learner)
     for answer in ((np.nan, [0, 0]), (0.0, [np.inf, 0]), (1e200, [0, 0])):
         with pytest.raises(ValueError, match="loss function"):

@@ -6,9 +6,10 @@ import pytest
 
 import hannan as hn
 from benchmarks import numpy_learners
+from hannan import names
 
 GAME = np.random.default_rng(3).uniform(-1, 1, (4, 6))
-RECIPES = [recipe for recipe, _ in numpy_learners.PAIRS] + [hn.Hedge(0.2, decay=False)]
+RECIPES = [*map(names.recipe, numpy_learners.RULES), hn.Hedge(0.2, decay=False)]
 
 
 def gap(row, column):
@@ -46,6 +47,19 @@ def test_the_loop_equals_one_written_by_hand(alternate, averaging, power):
     expected = [gap(average(rows, t), average(columns, t)) for t in run.history.round]
     assert run.history.gap == pytest.approx(expected, abs=1e-12)
     assert run.history.round[-1] == 50
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("order", [None, "C", "F"], ids=["small", "huge", "huge, by columns"])
+@pytest.mark.parametrize("shape", [(64, 67), (301, 65), (66, 303), (67, 64)])
+def test_one_pass_over_the_matrix_gives_both_players_losses(shape, order, monkeypatch):
+    if order:
+        monkeypatch.setattr("hannan.games.matrix.dense._MOST_CONVERTED", 0)
+        monkeypatch.setattr("hannan.games.matrix.payoffs._ENTRIES_PER_SHARED_PASS", 1)
+    payoffs = np.random.default_rng(0).uniform(-1, 1, shape).copy(order or "C")
+    expected = numpy_learners.self_play(payoffs, *map(numpy_learners.Hedge, shape), 20)
+    run = hn.self_play(payoffs, hn.Hedge(), rounds=20)
+    assert np.r_[run.row, run.column] == pytest.approx(np.concatenate(expected), abs=1e-12)
 
 
 @pytest.mark.parametrize("base", RECIPES, ids=repr)

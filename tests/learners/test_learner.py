@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 import hannan as hn
+from benchmarks import numpy_learners
+from hannan import names
 
 LOSSES = np.random.default_rng(0).normal(size=(30, 3))
 OPTIMISTIC = hn.Optimistic(hn.RegretMatchingPlus())
@@ -52,6 +54,31 @@ def test_a_function_is_asked_at_the_point_played():
 def test_any_form_of_table_gives_the_same_points(form):
     expected = OPTIMISTIC.start(hn.Simplex(3)).run(LOSSES)
     assert np.array_equal(OPTIMISTIC.start(hn.Simplex(3)).run(form(LOSSES)), expected)
+
+
+@pytest.mark.parametrize("form", [np.copy, np.asfortranarray, lambda a: np.broadcast_to(a, a.shape)])
+@pytest.mark.parametrize("recipe", [OPTIMISTIC, hn.AdaNormalHedge()], ids=repr)
+def test_steps_read_any_layout_of_gradient_and_leave_it_alone(recipe, form):
+    awake = np.tile([True, True, False], (len(LOSSES), 1)) if recipe.sleeps else None
+    expected, table = recipe.start(hn.Simplex(3)).run(LOSSES, awake=awake), form(LOSSES)
+    learner = recipe.start(hn.Simplex(3))
+    for loss, point in zip(table, expected, strict=True):
+        assert learner.predict(awake=awake if awake is None else awake[0]) == pytest.approx(point)
+        learner.update(loss)
+    assert np.array_equal(table, LOSSES)
+
+
+@pytest.mark.parametrize("name", numpy_learners.RULES)
+@pytest.mark.parametrize("tiny", [1e-160, 1e-200, 1e-320])
+def test_tiny_losses_among_ordinary_ones_are_taken(name, tiny):
+    for where in (np.s_[:3], np.s_[3:], np.s_[:, 0], LOSSES > 0):
+        losses = LOSSES.copy()
+        losses[where] *= tiny
+        learner = names.recipe(name).start(hn.Simplex(3))
+        points = learner.run(losses)
+        assert hn.regret.static(points, losses) <= (learner.bound or math.inf)
+        learner.update(tiny * LOSSES[0])
+        assert learner.predict().sum() == pytest.approx(1)
 
 
 def test_a_pickled_learner_continues_apart_from_its_original():

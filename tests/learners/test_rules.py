@@ -7,6 +7,7 @@ import pytest
 
 import hannan as hn
 from benchmarks import numpy_learners
+from hannan import names
 
 REFERENCE_RECIPES = {
     "adagrad_norm": lambda p: hn.AdaGradNorm(p["gamma"]),
@@ -40,14 +41,20 @@ def test_reference_trajectories(vectors):
 
 
 @pytest.mark.kernels
-@pytest.mark.parametrize(
-    ("recipe", "plain"), numpy_learners.PAIRS, ids=[repr(r) for r, _ in numpy_learners.PAIRS]
-)
+@pytest.mark.parametrize(("name", "plain"), (numpy_learners.RULES | numpy_learners.OPTIMISTIC_RULES).items())
 @pytest.mark.parametrize("d", [2, 7, 67])
-def test_defaults_equal_a_numpy_loop(recipe, plain, d):
+def test_defaults_equal_a_numpy_loop(name, plain, d):
     losses = np.random.default_rng(d).uniform(size=(60, d))
     expected = numpy_learners.run(plain(d), losses)
-    np.testing.assert_allclose(recipe.start(hn.Simplex(d)).run(losses), expected, atol=1e-9)
+    np.testing.assert_allclose(names.recipe(name).start(hn.Simplex(d)).run(losses), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize(("name", "kind"), numpy_learners.RULES_ELSEWHERE)
+def test_defaults_equal_a_numpy_loop_on_other_domains(name, kind, uncompiled):
+    domain = {"ball": hn.Ball(5), "box": hn.Box(-1, np.ones(5)), "reals": hn.Reals(5)}[kind]
+    losses = np.random.default_rng(0).normal(size=(30, 5))
+    expected = numpy_learners.run(numpy_learners.RULES_ELSEWHERE[name, kind](5), losses)
+    np.testing.assert_allclose(names.recipe(name).start(domain).run(losses), expected, atol=1e-9)
 
 
 def textbook(form, diagonal, optimistic, project, x, losses, scale, floor):
