@@ -44,8 +44,8 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> ValueError:
     """The error for a name that is not known, with the nearest one that is."""
     choices = {choice.lower(): choice for choice in known}
     nearest = difflib.get_close_matches(name[:MAX_LENGTH].lower(), choices, n=1)
-    listed = ", ".join(list(choices.values())[:40]) or "none"
-    advice = f"did you mean {choices[nearest[0]]!r}?" if nearest else f"the choices are: {listed}"
+    listed = f"the choices are: {', '.join(list(choices.values())[:40])}" if choices else "there are none"
+    advice = f"did you mean {choices[nearest[0]]!r}?" if nearest else listed
     return ValueError(f"there is no {kind} {name[:80]!r}; {advice}")
 
 

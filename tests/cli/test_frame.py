@@ -120,3 +120,16 @@ def test_an_ascii_terminal_and_an_input_given_by_redirection(tmp_path):
             result = subprocess.run(command, stdin=stdin, env=environment, capture_output=True, text=True)
         assert result.returncode == status
         assert expected in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("command", ["compare blotto", "track swap"])
+def test_rounds_and_learners_may_be_typed_as_people_write_them(hannan, uncompiled, command):
+    result = hannan(
+        *command.split(), "--rounds", "1e1", "--learner", "rm+,hedge:eta=0.5,decay=false", "--json"
+    )
+    assert result.json["rounds"] == 10
+    assert {line["name"] for line in result.json["learners"]} == {"rm+", "hedge:eta=0.5,decay=false"}
+    for wrong in ("2.5", "1,00", "inf", "many"):
+        refusal = hannan(*command.split(), "--rounds", wrong)
+        assert refusal.status == 2
+        assert f"'{wrong}' is not a whole number" in refusal.err

@@ -28,7 +28,9 @@ def command(
             "By default: the six AdaGrad learners, RM, RM+ and Hedge, each plain and optimistic.",
         ),
     ] = None,
-    rounds: Annotated[int, typer.Option(metavar="N", help="How many rounds each learner plays.")] = 10_000,
+    rounds: Annotated[
+        int, typer.Option(metavar="N", parser=options.count, help="How many rounds each learner plays.")
+    ] = 10_000,
     initial: Annotated[
         str,
         typer.Option("--initial", "--start", metavar="NAME", help="The first strategies: uniform or random."),
@@ -76,7 +78,7 @@ def command(
     with _parallel.cluster(scheduler) as executor, terminal.progress("Comparing") as update:
         study = hannan.compare(
             source,
-            learner or None,
+            options.learners(learner),
             rounds,
             initial=initial.lower(),
             alternate=alternate,

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import inspect
+import re
 import typing
 from collections.abc import Callable
 from pathlib import Path
@@ -85,6 +86,21 @@ def expanded(command: Callable[..., int | None]) -> Callable[..., int | None]:
     vars(run)["__signature__"] = inspect.Signature(own + shared)
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in own + shared}
     return run
+
+
+def count(typed: str) -> int:
+    """A whole number, which may be typed as 1e6 or 1,000,000."""
+    text = str(typed)  # Typer passes a default through here too.
+    with contextlib.suppress(ValueError):
+        number = float(text.replace(",", "") if re.fullmatch(r"\d{1,3}(,\d{3})+", text) else text)
+        if number.is_integer():
+            return int(number)
+    raise typer.BadParameter(f"{text!r} is not a whole number")
+
+
+def learners(typed: list[str] | None) -> list[str] | None:
+    """The names given to --learner. A comma starts another name, unless a parameter follows it."""
+    return [name for names in typed for name in re.split(r",(?![^,:]*=)", names)] if typed else None
 
 
 def is_built_in(source: str) -> bool:

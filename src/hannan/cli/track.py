@@ -50,7 +50,9 @@ def command(
         list[str] | None,
         typer.Option(metavar="NAME", help="A column of losses; repeat for more. By default all but time."),
     ] = None,
-    rounds: Annotated[int | None, typer.Option(metavar="N", help="The length of a scenario.")] = None,
+    rounds: Annotated[
+        int | None, typer.Option(metavar="N", parser=options.count, help="The length of a scenario.")
+    ] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="The seed of a random scenario.")] = None,
 ) -> None:
     """Let learners follow the best of some experts, and rank them by loss and regret."""
@@ -63,7 +65,7 @@ def command(
     with terminal.progress("Tracking") as update:
         result = hannan.track(
             source,
-            learner or None,
+            options.learners(learner),
             segments,
             experts=expert or None,
             progress=lambda share: update(fraction=share),
