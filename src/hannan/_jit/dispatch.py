@@ -70,7 +70,7 @@ def native(value: T) -> T:
 
 def bind(driver: Callable[..., T], *leading: Any) -> Callable[..., T]:
     """A kernel with its first arguments fixed: compiled if they allow, and otherwise its Python body."""
-    if all(map(compiles, leading)):
+    if numba.config.DISABLE_JIT or all(map(compiles, leading)):
         return functools.partial(driver, *leading)
     return functools.partial(cast(Any, driver).py_func, *map(native, leading))
 
@@ -89,6 +89,8 @@ def entry_point(driver: Callable[..., T], *arguments: Any) -> Callable[[], T]:
 
 def compiled_for(driver: Callable[..., T], *examples: Any) -> Callable[..., T]:
     """A kernel's machine code for arguments of these very types and layouts, which nothing checks again."""
+    if numba.config.DISABLE_JIT:
+        return driver
     key = (driver, _dispatcher.compute_fingerprint(examples))  # Far quicker than `typeof` on a large state.
     if key not in _compiled:
         _compiled[key] = cast(Any, driver).compile(tuple(map(numba.typeof, examples)))
