@@ -10,14 +10,14 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import hannan as hn
-from hannan.forecasts import stream
+from hannan.forecasts import ledger
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 
 @pytest.fixture
 def path(tmp_path):
-    return tmp_path / "state.json"
+    return tmp_path / "job.state"
 
 
 def daily(frame, path, overlap=3, column="ds", **options):
@@ -59,7 +59,7 @@ def test_step_by_step_equals_one_long_run(sample, options):
     ],
 )
 def test_a_daily_job_equals_one_long_run(table, path, monkeypatch, options):
-    monkeypatch.setattr(stream, "RECENT_ROWS", 5)
+    monkeypatch.setattr(ledger, "RECENT_ROWS", 5)
     frame = table(45, asleep=0.2)
     expected = hn.combine(frame, **options).table.drop(columns="y")
     pd.testing.assert_frame_equal(daily(frame, path, **options), expected, check_exact=True)
@@ -81,7 +81,7 @@ def test_a_daily_job_with_series_and_horizons_equals_one_long_run(rolling, path,
     ],
 )
 def test_other_learners_resume_too(uncompiled, table, path, monkeypatch, learner):
-    monkeypatch.setattr(stream, "RECENT_ROWS", 2)
+    monkeypatch.setattr(ledger, "RECENT_ROWS", 2)
     frame = table(36, asleep=0.1)
     for rows in (slice(0, 10), slice(10, 25), slice(25, 36)):
         with hn.Combiner.resume(path, learner=learner) as combiner:
@@ -162,7 +162,7 @@ def test_the_state_stays_small_and_old_rows_are_not_learnt_again(table, path):
 
 
 def test_pending_rows_are_kept_up_to_their_limit(table, monkeypatch):
-    monkeypatch.setattr(stream, "PENDING_ROWS", 4)
+    monkeypatch.setattr(ledger, "PENDING_ROWS", 4)
     combiner = hn.Combiner()
     combiner.combine(table(10).assign(y=np.nan))
     combiner.update(1.0, "2024-01-07")
@@ -179,6 +179,55 @@ def test_series_can_be_fed_a_row_at_a_time(table):
     assert issued == hn.combine(frame).prediction[-1]
 
 
+@pytest.mark.kernels
+@pytest.mark.parametrize("options", [{"learner": "mlpoly", "level": 60, "delay": 1}, {"learner": "mlpoly"}])
+def test_many_series_by_tables_and_by_rows_equal_one_long_run(table, path, monkeypatch, options):
+    monkeypatch.setattr(ledger, "RECENT_ROWS", 3)
+    monkeypatch.setattr("hannan.forecasts.job._LEAST_SPARE", 1)
+    monkeypatch.setattr("hannan.forecasts.job._MOST_SPARE", 4)
+    parts = [table(asleep=0.2, seed=seed)[7 * seed :].assign(unique_id=seed) for seed in range(5)]
+    frame, combiner = pd.concat(parts, ignore_index=True), hn.Combiner(**options)
+    issued = pd.Series(np.nan, frame.index)
+    for number, (day, rows) in enumerate(frame.groupby("ds")):
+        if number % 9 == 0:
+            issued[rows.index] = combiner.combine(rows).prediction
+        for at, row in rows.iterrows() if number % 9 else ():
+            issued[at] = combiner.predict(row[["m0", "m1", "m2"]], day, series=row["unique_id"])
+            combiner.update(row["y"], series=row["unique_id"])
+        if number % 20 == 0:
+            combiner.save(path)
+            combiner = hn.Combiner.load(path)
+    assert_array_equal(issued, hn.combine(frame, **options).prediction)
+
+
+def test_series_of_every_length_resume_exactly(table, path):
+    frame = pd.concat([table(70, seed=seed)[seed:].assign(unique_id=seed) for seed in range(69)])
+    is_new = (frame["ds"] > frame["ds"].max() - pd.Timedelta("3D")).to_numpy()
+    with hn.Combiner.resume(path) as combiner:
+        combiner.combine(frame[~is_new])
+    assert_array_equal(
+        hn.Combiner.load(path).combine(frame[is_new]).weights, hn.combine(frame).weights[is_new]
+    )
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        (4, None, 8.0),
+        np.array([4, np.nan, 8], np.float32),
+        np.ma.masked_equal([4, 0, 8], 0),
+        pd.Series({"2": 8, "0": 4}),
+        {0: 4, 2: 8},
+        {"2": 8, "1": None, "0": 4},
+    ],
+)
+def test_every_spelling_of_one_row_gives_the_same_forecast(spelling):
+    combiner = hn.Combiner()
+    combiner.predict([1, 2, 3])
+    forecast = combiner.predict(spelling)
+    assert (forecast, forecast.weights) == (pytest.approx(6), pytest.approx({"0": 0.5, "1": 0, "2": 0.5}))
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
@@ -187,6 +236,10 @@ def test_series_can_be_fed_a_row_at_a_time(table):
             "the value for 'new' at time 2025-01-01 is inf",
         ),
         (lambda c, f: c.predict([1, 2], "2025-01-01"), "must be 3 numbers"),
+        (lambda c, f: c.predict(["1", "2", "3"], "2025-01-01"), "real numbers"),
+        (lambda c, f: c.predict(np.ones((3, 1)), "2025-01-01"), "must be 3 numbers"),
+        (lambda c, f: c.predict({1: 1, "1": 2}, "2025-01-01"), "only once"),
+        (lambda c, f: c.predict({"new": 1}, pd.NaT), "not a time"),
         (lambda c, f: c.predict({"new": 1}), "needs its time"),
         (lambda c, f: c.predict({"new": 1}, 5), "these are numbers"),
         (lambda c, f: c.predict({"new": 1}, "2025-01-01", series="a"), "by 0 keys, but these by 1"),

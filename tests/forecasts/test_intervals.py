@@ -30,9 +30,9 @@ def test_coverage_holds_through_changes(level, block, spread):
 
 
 def test_the_window_keeps_the_latest_residuals_in_order():
-    window, residuals = intervals.fresh(90), np.random.default_rng(0).integers(0, 40, 700).astype(float)
+    window, residuals = intervals.fresh(90, 2), np.random.default_rng(0).integers(0, 40, 700).astype(float)
     for count, residual in enumerate(residuals, 1):
-        window.learn(0.0, -np.inf, np.inf, residual)
+        window.learn(1, 0.0, -np.inf, np.inf, residual)
         latest = residuals[:count][-250:]
-        assert list(intervals.residuals(window)) == list(latest)
-        assert list(window.ranked[: len(latest)]) == sorted(latest)
+        assert list(np.roll(window.recent[1, :count], -count)) == list(latest)
+        assert list(window.ranked[1, : len(latest)]) == sorted(latest)

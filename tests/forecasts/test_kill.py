@@ -27,7 +27,7 @@ with hannan.Combiner.resume(path) as combiner:
     [("fsync", "before", ["a"]), ("replace", "before", ["a"]), ("replace", "after", ["a", "new"])],
 )
 def test_the_next_job_resumes_after_a_kill(tmp_path, step, when, experts):
-    path = tmp_path / "state.json"
+    path = tmp_path / "job.state"
     with hn.Combiner.resume(path) as combiner:
         combiner.predict({"a": 1})
     assert subprocess.run([sys.executable, "-c", JOB, path, step, when]).returncode == -9

@@ -14,7 +14,7 @@ from hannan.cli.outputs import Outputs
 
 EXAMPLE = """hannan combine demand.csv --level 90 --out combined.csv --report combined.html
 hannan combine prices.csv --target price --by market --block 1D
-hannan combine today.csv --state demand.json --out tomorrow.csv"""
+hannan combine today.csv --state demand.state --out tomorrow.csv"""
 
 _MOST_EXPERTS, _MOST_FORECASTS = 20, 12
 

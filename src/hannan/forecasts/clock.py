@@ -5,12 +5,11 @@ A date is the microseconds since 1970, in UTC if it has a time zone. Float64 hol
 
 import datetime
 import math
-import numbers
 from typing import Any
 
 import numpy as np
 
-from hannan.forecasts.options import Options
+from hannan.forecasts.options import MICROSECOND, Options
 
 # The kinds of time, as messages name them. Times of two kinds have no order.
 NUMBERS = "numbers"
@@ -18,8 +17,10 @@ DATES = "dates without a time zone"
 INSTANTS = "dates with a time zone"
 
 _EPOCH = datetime.datetime(1970, 1, 1)
-_MICROSECOND = datetime.timedelta(microseconds=1)
-_MONDAY = datetime.timedelta(days=4) / _MICROSECOND
+_UTC_EPOCH = _EPOCH.replace(tzinfo=datetime.UTC)
+_MONDAY = datetime.timedelta(days=4) / MICROSECOND
+_NUMBER = (int, float, np.integer, np.floating)
+LARGEST_TIME = 1e300
 
 
 def moment(value: Any) -> tuple[float, float, str]:
@@ -28,44 +29,48 @@ def moment(value: Any) -> tuple[float, float, str]:
     >>> moment("1970-01-01T01:00:01+01:00")
     (1000000.0, 3600000000.0, 'dates with a time zone')
     """
-    if isinstance(value, numbers.Real) and not isinstance(value, bool) and abs(value) < 1e300:  # type: ignore[operator]
-        return float(value), 0.0, NUMBERS
-    when = value
     try:
-        if isinstance(value, str):
-            text = value.strip()
-            when = datetime.datetime.fromisoformat(f"{text}-01" if len(text) == len("2025-01") else text)
-        elif isinstance(value, np.datetime64):
-            when = value.astype("datetime64[us]").item()
-        elif hasattr(value, "start_time"):  # A pandas period.
-            when = value.start_time
-        elif not isinstance(value, datetime.datetime):
-            when = datetime.datetime.combine(value, datetime.time())
+        if isinstance(value, _NUMBER) and not isinstance(value, bool) and abs(float(value)) < LARGEST_TIME:
+            return float(value), 0.0, NUMBERS
+        when = value if isinstance(value, datetime.datetime) else _as_datetime(value)
         offset = when.utcoffset()
-        local = (when.replace(tzinfo=None) - _EPOCH) / _MICROSECOND
+        # A pandas timestamp has its own subtraction, which is many times slower.
+        elapsed = datetime.datetime.__sub__(when, _EPOCH if offset is None else _UTC_EPOCH) / MICROSECOND
     except (TypeError, ValueError, AttributeError, OverflowError):
         raise ValueError(
             f"{str(value)[:80]!r} is not a time: that is a number, a date, or text such as 2025-03-04 15:30"
         ) from None
-    if offset is None:
-        return local, 0.0, DATES
-    return local - offset / _MICROSECOND, offset / _MICROSECOND, INSTANTS
+    return (elapsed, 0.0, DATES) if offset is None else (elapsed, offset / MICROSECOND, INSTANTS)
 
 
-def schedule(options: Options, kind: str, time: Any, offset: Any, cutoff: Any = None) -> tuple[Any, Any]:
+def _as_datetime(value: Any) -> Any:
+    if isinstance(value, str):
+        text = value.strip()
+        return datetime.datetime.fromisoformat(f"{text}-01" if len(text) == len("2025-01") else text)
+    if isinstance(value, np.datetime64):
+        return value.astype("datetime64[us]").item()
+    if hasattr(value, "start_time"):  # A pandas period.
+        return value.start_time
+    return datetime.datetime.combine(value, datetime.time())
+
+
+def require_suited(options: Options, kind: str, has_cutoff: bool) -> None:
+    """Refuse a delay or a block that means nothing for such times."""
+    if has_cutoff and options.block != 1:
+        raise ValueError("a cutoff column already says which rows are issued together; leave out block")
+    if kind == NUMBERS and (options.delay_time or options.block_time):
+        name = "delay" if options.delay_time else "block"
+        raise ValueError(f"{name} is a duration, which needs times that are dates")
+
+
+def schedule(options: Options, time: Any, offset: Any, cutoff: Any = None) -> tuple[Any, Any]:
     """For one row or for arrays: the time before which outcomes are known, and the block.
 
     Lags in rows are left to the engine. Blocks of time start at local midnight, and on a Monday.
     """
-    if cutoff is not None and options.block != 1:
-        raise ValueError("a cutoff column already says which rows are issued together; leave out block")
-    for name, lag in (("delay", options.delay), ("block", options.block)):
-        if kind == NUMBERS and not isinstance(lag, int):
-            raise ValueError(f"{name} is a duration, which needs times that are dates")
-    delay = 0.0 if isinstance(options.delay, int) else options.delay / _MICROSECOND
     if cutoff is not None:
-        return np.nextafter(cutoff - delay, math.inf), time * math.nan
-    if isinstance(options.block, int):
-        return time - delay, time * math.nan
-    block, elapsed = divmod(time + offset - _MONDAY, options.block / _MICROSECOND)
-    return time - elapsed - delay, block
+        return np.nextafter(cutoff - options.delay_time, math.inf), time * math.nan
+    if not options.block_time:
+        return time - options.delay_time, time * math.nan
+    block, elapsed = divmod(time + offset - _MONDAY, options.block_time)
+    return time - elapsed - options.delay_time, block

@@ -10,17 +10,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hannan import _parallel
-from hannan._vectors import Matrix, Vector
 from hannan.forecasts import engine, methods, observations
-from hannan.forecasts.engine import Positions, Rows
+from hannan.forecasts.agenda import plan
 from hannan.forecasts.fit import Fit
 from hannan.forecasts.observations import Observations
 from hannan.forecasts.options import Options
+from hannan.forecasts.rows import Issued, Positions, Rows, issued_for
 
 # A task is a run of whole streams of about this many entries: tens of milliseconds of work.
 _ENTRIES_PER_TASK = 2**19
-
-Issued = tuple[Vector, Vector, Vector, Matrix]
 
 
 def combine(
@@ -95,16 +93,16 @@ def combine_observations(
     horizon = None if data.cutoff is None else observations.horizons(data.series, data.time, data.cutoff)
     streams = observations.split(data, horizon)
     if len(streams) == 1 and (streams.order[1:] > streams.order[:-1]).all():
-        return Fit(
-            data, options, streams, *_forecast(options, (data.rows(options, slice(None)), streams.starts))
-        )
+        rows = data.rows(options, slice(None), np.zeros(len(data.time), np.int64))
+        return Fit(data, options, streams, *_forecast(options, rows))
 
     shares = streams.starts[:-1] * (len(data.experts) + 8) // _ENTRIES_PER_TASK
     bounds = [0, *(np.flatnonzero(np.diff(shares)) + 1), len(streams)]
     groups = [streams.starts[first : last + 1] for first, last in itertools.pairwise(bounds)]
 
-    def task(starts: Positions) -> tuple[Rows, Positions]:
-        return data.rows(options, streams.order[starts[0] : starts[-1]]), starts - starts[0]
+    def task(starts: Positions) -> Rows:
+        stream = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+        return data.rows(options, streams.order[starts[0] : starts[-1]], stream)
 
     work = functools.partial(_forecast, options)
     if executor is None:  # Each thread gathers its own rows, so the table is never copied whole.
@@ -118,8 +116,13 @@ def combine_observations(
     return Fit(data, options, streams, *issued)
 
 
-def _forecast(options: Options, task: tuple[Rows, Positions]) -> Issued:
+def _forecast(options: Options, rows: Rows) -> Issued:
+    """Forecast whole streams, one after the other, with a learner that starts afresh for each."""
     # A worker may be handed read-only arrays.
-    rows, starts = Rows._make(np.require(column, None, ["C", "W"]) for column in task[0]), task[1].copy()
-    engine.run(methods.start(options, rows.forecasts.shape[1], int(np.diff(starts).max())), rows, starts)
-    return rows.prediction, rows.lower, rows.upper, rows.weights
+    rows = Rows._make(column if column.flags.carray else column.copy() for column in rows)
+    lengths = np.bincount(rows.stream)
+    agenda = plan(rows, len(lengths))
+    agenda.restarts[1:] = 1
+    fresh = methods.start(options, rows.forecasts.shape[1], steps=int(lengths.max()), slots=1)
+    engine.run(fresh, rows, agenda, np.arange(len(rows.time)))
+    return issued_for(rows)

@@ -12,9 +12,9 @@ from hannan import _arguments
 from hannan._vectors import Mask, Matrix, Vector
 from hannan._wording import counted
 from hannan.forecasts import losses
-from hannan.forecasts.engine import Positions
 from hannan.forecasts.observations import Observations, Streams
 from hannan.forecasts.options import Options
+from hannan.forecasts.rows import Positions
 
 if TYPE_CHECKING:
     import pandas as pd

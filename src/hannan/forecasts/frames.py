@@ -11,9 +11,9 @@ import pandas as pd
 from hannan._vectors import Vector
 from hannan.forecasts import clock
 from hannan.forecasts.columns import Columns, is_id
-from hannan.forecasts.engine import Positions
 from hannan.forecasts.observations import Observations, Place, from_arrays, row_and_column
 from hannan.forecasts.options import spelt
+from hannan.forecasts.rows import Positions
 from hannan.names import loosely
 
 

@@ -4,10 +4,10 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hannan._jit import kernel, larger, smaller, state
-from hannan._vectors import Vector
+from hannan._vectors import Matrix, Vector
+from hannan.forecasts.rows import Positions
 
 _LEAST_WINDOW = 250
 _MISSES_IN_WINDOW = 5  # A window is long enough to expect this many.
@@ -18,47 +18,46 @@ _MISSES_TO_DOUBLE, _MOST_DOUBLINGS = 5.0, 10.0
 
 @state
 class Intervals(NamedTuple):
-    """Off while the window is empty."""
+    """Each array has a row or an entry a slot."""
 
-    recent: Vector  # A ring of the sizes of residuals.
-    ranked: Vector  # The same, in rising order.
-    seen: NDArray[np.int64]  # One entry.
-    level: Vector  # One entry: the share of the window that an interval now covers.
-    target: float
+    recent: Matrix  # A ring of the sizes of residuals.
+    ranked: Matrix  # The same, in rising order.
+    seen: Positions  # How many there have been.
+    level: Vector  # The share of the window that an interval now covers.
+    target: float  # 0 if no intervals are wanted.
 
-    def half_width(self) -> float:
+    def half_width(self, slot: int) -> float:
         """Infinite while even the largest residual could not be trusted at the target level."""
-        count = min(self.seen[0], len(self.recent))
+        ranked, level = self.ranked[slot], self.level[slot]
+        count = min(self.seen[slot], len(ranked))
         if self.target * (count + 1) > count + 1e-9:
             return math.inf
-        rank = self.level[0] * (count + 1) - 1e-9
+        rank = level * (count + 1) - 1e-9
         if rank <= count:
-            return self.ranked[max(math.ceil(rank), 1) - 1]
-        misses = (self.level[0] - count / (count + 1)) / (_STEP * (1.0 - self.target))
-        return self.ranked[count - 1] * 2.0 ** smaller(misses / _MISSES_TO_DOUBLE, _MOST_DOUBLINGS)
+            return ranked[max(math.ceil(rank), 1) - 1]
+        misses = (level - count / (count + 1)) / (_STEP * (1.0 - self.target))
+        return ranked[count - 1] * 2.0 ** smaller(misses / _MISSES_TO_DOUBLE, _MOST_DOUBLINGS)
 
-    def learn(self, prediction: float, lower: float, upper: float, outcome: float) -> None:
+    def learn(self, slot: int, prediction: float, lower: float, upper: float, outcome: float) -> None:
         """Learn from the forecast and the bounds that were issued."""
         if upper < math.inf:
             step, missed = _STEP * (1.0 - self.target), 0.0 if lower <= outcome <= upper else 1.0
-            ceiling = 1.0 + step * _MISSES_TO_DOUBLE * _MOST_DOUBLINGS
-            self.level[0] = smaller(
-                larger(self.level[0] + step * (missed - (1.0 - self.target)), 0.0), ceiling
-            )
-        size, ranked = abs(outcome - prediction), self.ranked
-        count, turn = min(self.seen[0], len(ranked)), self.seen[0] % len(ranked)
-        gap = count if count < len(ranked) else count_below(ranked, 0, count - 1, self.recent[turn])
+            level = self.level[slot] + step * (missed - (1.0 - self.target))
+            self.level[slot] = smaller(larger(level, 0.0), 1.0 + step * _MISSES_TO_DOUBLE * _MOST_DOUBLINGS)
+        size, recent, ranked = abs(outcome - prediction), self.recent[slot], self.ranked[slot]
+        count, oldest = min(self.seen[slot], len(ranked)), self.seen[slot] % len(ranked)
+        gap = count if count < len(ranked) else count_below(ranked, 0, count - 1, recent[oldest])
         while gap > 0 and ranked[gap - 1] > size:
             ranked[gap] = ranked[gap - 1]
             gap -= 1
         while gap < count - 1 and ranked[gap + 1] < size:
             ranked[gap] = ranked[gap + 1]
             gap += 1
-        ranked[gap] = self.recent[turn] = size
-        self.seen[0] += 1
+        ranked[gap] = recent[oldest] = size
+        self.seen[slot] += 1
 
-    def restart(self) -> None:
-        self.seen[0], self.level[0] = 0, self.target
+    def restart(self, slot: int) -> None:
+        self.seen[slot], self.level[slot] = 0, self.target
 
 
 @kernel
@@ -73,24 +72,14 @@ def count_below(rising: Vector, start: int, stop: int, limit: float) -> int:
     return start
 
 
-def fresh(level: float | None) -> Intervals:
+def fresh(level: float | None, slots: int) -> Intervals:
     """For a level in per cent, or for none."""
     window = 0 if level is None else max(_LEAST_WINDOW, round(_MISSES_IN_WINDOW * 100 / (100 - level)))
-    target = (level or 0.0) / 100
-    return Intervals(np.zeros(window), np.zeros(window), np.zeros(1, np.int64), np.full(1, target), target)
+    target, (recent, ranked) = (level or 0.0) / 100, np.zeros((2, slots, window))
+    return Intervals(recent, ranked, np.zeros(slots, np.int64), np.full(slots, target), target)
 
 
-def residuals(intervals: Intervals) -> Vector:
-    """The window, oldest first."""
-    seen = int(intervals.seen[0])
-    return np.roll(intervals.recent[:seen], -seen)
-
-
-def resumed(level: float | None, window: Vector, learnt_level: float) -> Intervals:
-    intervals = fresh(level)
-    if len(window) > len(intervals.recent):
-        raise ValueError(f"there are {len(window)} residuals for a window of {len(intervals.recent)}")
-    intervals.recent[: len(window)] = window
-    intervals.ranked[: len(window)] = np.sort(window)
-    intervals.seen[0], intervals.level[0] = len(window), learnt_level
-    return intervals
+def rank(intervals: Intervals) -> None:
+    """Bring `ranked` into line with residuals that were written straight into `recent`."""
+    is_filled = np.arange(intervals.recent.shape[1]) < intervals.seen[:, None]
+    intervals.ranked[:] = np.sort(np.where(is_filled, intervals.recent, np.inf))

@@ -1,37 +1,42 @@
-"""Everything that a `Combiner` knows, and how a table or a saved state gets into it."""
+"""Everything that a `Combiner` knows, and how a table or a single row gets into it."""
 
-import dataclasses
 from typing import Any
 
 import numpy as np
 
-from hannan.forecasts import clock, observations, saved
-from hannan.forecasts.document import field, texts
-from hannan.forecasts.engine import Positions
+from hannan.forecasts import clock, memory, methods, observations
+from hannan.forecasts.engine import Engine
+from hannan.forecasts.feed import Feed
 from hannan.forecasts.fit import Fit
-from hannan.forecasts.observations import Observations
+from hannan.forecasts.ledger import Ledger, Remarks
+from hannan.forecasts.observations import Key, Observations
 from hannan.forecasts.options import Options, spelt
-from hannan.forecasts.stream import Remarks, Stream
+from hannan.forecasts.roster import Roster
+from hannan.forecasts.rows import Positions, Rows, issued_for
 
-Key = tuple[str, ...]
-_ROLES = ("target", "time", "cutoff", "by", "experts")
+# Rows to spare in a feed. Many streams share the most at first, and each gets more as it uses them.
+_LEAST_SPARE, _MOST_SPARE = 16, 4096
 
 
-@dataclasses.dataclass
 class Job:
-    """
+    """The learners of all the streams, in one engine, and their rows, in one ledger.
+
+    A stream that is fed a row at a time has its rows in a feed, until `gather` puts them back.
+
     Attributes:
-        experts: All that have ever been named, in order of arrival, with their positions.
         kind: The kind of the times, once one has been seen.
         columns: The parts of the tables' columns, once there has been one. Experts only if they were named.
-        series: Each key's streams by horizon, which is 0 without a cutoff.
+        streams: The number of each series and horizon, which is also its slot. No cutoff is horizon 0.
     """
 
-    options: Options
-    experts: dict[str, int] = dataclasses.field(default_factory=dict)
-    kind: str | None = None
-    columns: dict[str, Any] = dataclasses.field(default_factory=dict)
-    series: dict[Key, dict[int, Stream]] = dataclasses.field(default_factory=dict)
+    engine: Engine  # From the first stream on.
+
+    def __init__(self, options: Options) -> None:
+        self.options, self.roster, self.ledger = options, Roster(), Ledger.empty()
+        self.kind: str | None = None
+        self.columns: dict[str, Any] = {}
+        self.streams: dict[tuple[Key, int], int] = {}
+        self.feeds: dict[Key, Feed] = {}
 
     @property
     def has_cutoff(self) -> bool:
@@ -39,117 +44,108 @@ class Job:
 
     def require_like(self, kind: str, key: Key, has_cutoff: bool) -> None:
         """Refuse rows that cannot be matched with the earlier ones."""
-        if self.kind not in (None, kind):
+        clock.require_suited(self.options, kind, has_cutoff)
+        if not self.streams:
+            return
+        if kind != self.kind:
             raise ValueError(f"the times so far were {self.kind}, but these are {kind}")
-        if self.series and len(key) != (parts := len(next(iter(self.series)))):
+        if len(key) != (parts := len(next(iter(self.streams))[0])):
             raise ValueError(f"the series so far were told apart by {parts} keys, but these by {len(key)}")
-        if self.series and has_cutoff != self.has_cutoff:
+        if has_cutoff != self.has_cutoff:
             raise ValueError(f"the rows so far had {'a' if self.has_cutoff else 'no'} cutoff, unlike these")
 
-    def welcome(self, experts: Any) -> None:
-        newcomers = [name for name in experts if name not in self.experts]
-        if newcomers:
-            observations.require_room(len(self.experts) + len(newcomers))
-            self.experts |= {name: position for position, name in enumerate(newcomers, len(self.experts))}
-            for streams in self.series.values():
-                for stream in streams.values():
-                    stream.widen(len(self.experts))
-
-    def stream(self, key: Key, horizon: int = 0) -> Stream:
-        if horizon not in self.series.get(key, ()):
-            stream = Stream(self.options, len(self.experts))
-            self.series.setdefault(key, {})[horizon] = stream
-        return self.series[key][horizon]
-
-    def absorb(self, data: Observations, remarks: Remarks) -> Fit:
+    def absorb(self, data: Observations) -> tuple[Fit, Remarks]:
+        """Take in a table, which may overlap earlier ones."""
         if data.columns is not None and data.columns.time is None:
             raise ValueError(
                 f"only its time can tell a row from one seen before; name it with {spelt('time')}"
             )
         self.require_like(data.kind, data.keys[0], data.cutoff is not None)
-        experts = tuple(dict.fromkeys([*self.experts, *data.experts]))
-        forecasts = np.full((len(data.time), len(experts)), np.nan)
-        positions = {name: position for position, name in enumerate(experts)}
-        forecasts[:, [positions[name] for name in data.experts]] = data.forecasts
-        data = dataclasses.replace(data, experts=experts, forecasts=forecasts)
+        roster = self.roster.joined_by(data.experts)
+        data = data.for_experts(roster.names)
         data.check(self.options)
+        self.gather()
         horizon = None if data.cutoff is None else self._horizons(data, data.cutoff)
         streams = observations.split(data, horizon)
-        batches = [data.rows(self.options, streams[number]) for number in range(len(streams))]
-
-        self.welcome(experts)
+        names, lengths = streams.names(data), np.diff(streams.starts)
+        newcomers = [name for name in names if name not in self.streams]
+        self._make_room(roster, len(self.streams) + len(newcomers), self.ledger.longest() + lengths.max())
+        self.streams |= {name: number for number, name in enumerate(newcomers, len(self.streams))}
         self.kind = data.kind
-        issued = (*(np.empty(len(data.time)) for _ in range(3)), np.empty(forecasts.shape))
-        for number, batch in enumerate(batches):
-            rows = streams[number]
-            key = data.keys[0 if data.series is None else data.series[rows[0]]]
-            done = self.stream(key, 0 if horizon is None else int(horizon[rows[0]])).absorb(batch, remarks)
-            for whole, part in zip(
-                issued, (done.prediction, done.lower, done.upper, done.weights), strict=True
-            ):
-                whole[rows] = part
-        return Fit(data, self.options, streams, *issued)
+
+        stream = np.repeat([self.streams[name] for name in names], lengths)
+        by_stream = np.argsort(stream, kind="stable")
+        order = streams.order[by_stream]
+        batch = data.rows(self.options, order, stream[by_stream])
+        remarks = self._absorb(self.ledger, batch)
+        as_given = np.argsort(order, kind="stable")
+        return Fit(data, self.options, streams, *(part[as_given] for part in issued_for(batch))), remarks
+
+    def open(self, key: Key, kind: str, roster: Roster) -> Feed:
+        """A feed with rows to spare for a series, which may be new."""
+        self.require_like(kind, key, False)
+        stream, old = self.streams.get((key, 0), len(self.streams)), self.feeds.get(key)
+        wanted = 4 * old.spare if old else _MOST_SPARE // (len(self.streams) or 1)
+        spare, slots = min(max(wanted, _LEAST_SPARE), _MOST_SPARE), len(self.ledger.dropped)
+        if stream == slots:
+            slots = max(1, 2 * slots)
+        self._make_room(roster, slots, self._part(key).longest() + spare)
+        self.streams[key, 0], self.kind = stream, kind
+        part = self._part(key)
+        part.trim(memory.replays(self.options))
+        self.feeds[key] = Feed(part, self.engine, spare)
+        return self.feeds[key]
+
+    def revisit(self, key: Key, row: Rows) -> Remarks:
+        """`absorb` for one row of an open feed that is not later than all the others."""
+        feed, part = self.feeds[key], self._part(key)
+        remarks = self._absorb(part, row)
+        self.feeds[key] = Feed(part, self.engine, feed.free - 1)
+        return remarks
+
+    def gather(self) -> None:
+        """Close the feeds, so that the ledger has every row."""
+        if self.feeds:
+            self.ledger.patch({self.streams[key, 0]: feed.ledger().rows for key, feed in self.feeds.items()})
+            self.ledger.trim(memory.replays(self.options))
+            self.feeds.clear()
+
+    def _absorb(self, ledger: Ledger, batch: Rows) -> Remarks:
+        remarks = ledger.absorb(self.engine, batch)
+        ledger.trim(memory.replays(self.options))
+        return remarks
+
+    def _part(self, key: Key) -> Ledger:
+        if key in self.feeds:
+            return self.feeds[key].ledger()
+        return self.ledger.only(self.streams.get((key, 0), len(self.streams)))
+
+    def _make_room(self, roster: Roster, slots: int, steps: int) -> None:
+        """Move to a larger engine, unless ours has these experts, this many slots, and room for the steps."""
+        is_enough = roster is self.roster and slots <= len(self.ledger.dropped)
+        if is_enough and steps < methods.room(self.options, self.engine):
+            return
+        self.gather()
+        experts, slots = len(roster.names), max(slots, len(self.ledger.dropped))
+        steps = max(int(steps), self.ledger.longest()) + 1
+        engine = methods.start(self.options, experts, steps=steps, slots=slots)
+        self.ledger.widen(experts, slots)
+        if self.streams:
+            learnt = memory.remember(self.options, self.engine, len(self.streams))
+            learnt = memory.with_newcomers(learnt, experts - len(self.roster.names))
+            memory.recall(self.options, engine, learnt, self.ledger.rows)
+        self.engine, self.roster = engine, roster
 
     def _horizons(self, data: Observations, cutoff: np.ndarray) -> Positions:
         """A row seen before keeps its horizon, and a new one is ranked among both."""
         import pandas as pd
 
-        series = np.zeros(len(cutoff), np.int64) if data.series is None else data.series
-        parts = [
-            (
-                np.full(stream.size, number),
-                stream.kept.time,
-                stream.kept.cutoff,
-                np.full(stream.size, horizon),
-            )
-            for number, key in enumerate(data.keys)
-            for horizon, stream in self.series.get(key, {}).items()
-        ]
-        parts.append((series, data.time, cutoff, np.zeros_like(series)))
-        series, time, cutoff, earlier = map(np.concatenate, zip(*parts, strict=True))
+        codes = {key: code for code, key in enumerate(data.keys)}
+        names = np.array([(codes.get(key, -1), horizon) for key, horizon in self.streams], np.int64)
+        rows = self.ledger.rows
+        kept: Any = (*names.reshape(-1, 2)[rows.stream].T, rows.time, rows.cutoff)
+        none = np.zeros(len(cutoff), np.int64)
+        given = (none if data.series is None else data.series, none, data.time, cutoff)
+        series, earlier, time, cutoff = map(np.concatenate, zip(kept, given, strict=True))
         earlier = pd.Series(earlier).groupby([series, time, cutoff], sort=False).transform("max").to_numpy()
         return np.where(earlier > 0, earlier, observations.horizons(series, time, cutoff))[-len(data.time) :]
-
-    def record(self) -> dict[str, Any]:
-        streams = []
-        for key, by_horizon in self.series.items():
-            for horizon, stream in by_horizon.items():
-                stream.trim()
-                streams.append(
-                    {"key": list(key), "horizon": horizon, **saved.write_stream(stream, self.has_cutoff)}
-                )
-        return {
-            "options": saved.write_options(self.options),
-            "columns": self.columns,
-            "times": next((name for name, kind in _KINDS.items() if kind == self.kind), None),
-            "experts": list(self.experts),
-            "streams": streams,
-        }
-
-    @classmethod
-    def from_record(cls, record: dict[str, Any]) -> "Job":
-        job = cls(saved.read_options(field(record, "options", dict)))
-        experts, columns = texts(record, "experts"), field(record, "columns", dict)
-        job.welcome(dict.fromkeys(experts))
-        for role, value in columns.items():
-            if role not in _ROLES:
-                raise ValueError(f"it names a column for the unknown part {role[:80]!r}")
-            if value is not None:
-                value = list(texts(columns, role)) if role in ("by", "experts") else field(columns, role, str)
-            job.columns[role] = value
-        streams = field(record, "streams", list)
-        if streams:
-            job.kind = _KINDS.get(field(record, "times", str))
-        if len(job.experts) != len(experts) or (streams and not (experts and job.kind)):
-            raise ValueError("its experts or its kind of times are impossible")
-        for stream in streams:
-            key, horizon = texts(stream, "key"), field(stream, "horizon", int)
-            job.require_like(str(job.kind), key, job.has_cutoff)
-            if not job.has_cutoff <= horizon <= 2**31 * job.has_cutoff or horizon in job.series.get(key, ()):
-                raise ValueError("its field 'horizon' holds impossible values")
-            restored = saved.read_stream(stream, job.options, len(experts), job.has_cutoff)
-            job.series.setdefault(key, {})[horizon] = restored
-        return job
-
-
-_KINDS = {"numbers": clock.NUMBERS, "dates": clock.DATES, "instants": clock.INSTANTS}

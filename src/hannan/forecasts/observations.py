@@ -11,8 +11,8 @@ from hannan import _arguments
 from hannan._jit import kernel, larger
 from hannan._vectors import Matrix, Vector
 from hannan.forecasts import clock
-from hannan.forecasts.engine import Positions, Rows, new_rows
 from hannan.forecasts.options import Options
+from hannan.forecasts.rows import AWAITED, QUEUED, Positions, Rows, new_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 MAX_EXPERTS = 10_000
 
+Key = tuple[str, ...]
 Place = Callable[[int, str], str]
 
 
@@ -46,7 +47,7 @@ class Observations:
     offset: Vector | None = None
     cutoff: Vector | None = None
     series: Positions | None = None
-    keys: tuple[tuple[str, ...], ...] = ((),)
+    keys: tuple[Key, ...] = ((),)
     labels: "pd.DataFrame | None" = None
     columns: "Columns | None" = None
     place: Place = row_and_column
@@ -59,16 +60,34 @@ class Observations:
         if len(self.outcome) == 0:
             raise ValueError("there are no rows to combine")
         require_room(len(self.experts))
+        clock.require_suited(options, self.kind, self.cutoff is not None)
         require_values(self.forecasts, self.outcome, options, self.experts, self.target, self.place)
 
-    def rows(self, options: Options, positions: Positions | slice) -> Rows:
+    def for_experts(self, experts: tuple[str, ...]) -> "Observations":
+        """The same rows with a column for each of these experts, who include ours. The others sleep."""
+        positions = {name: position for position, name in enumerate(experts)}
+        forecasts = np.full((len(self.time), len(experts)), np.nan)
+        forecasts[:, [positions[name] for name in self.experts]] = self.forecasts
+        return dataclasses.replace(self, experts=experts, forecasts=forecasts)
+
+    def rows(self, options: Options, positions: Positions | slice, stream: Positions) -> Rows:
         """Some of the rows, for the engine."""
         time, outcome = self.time[positions], self.outcome[positions]
         offset = 0.0 if self.offset is None else self.offset[positions]
         cutoff = None if self.cutoff is None else self.cutoff[positions]
-        known_before, block = clock.schedule(options, self.kind, time, offset, cutoff)
-        cutoff = np.zeros(len(time)) if cutoff is None else cutoff
-        return new_rows(time, cutoff, known_before, block, self.forecasts[positions], outcome)
+        known_before, block = clock.schedule(options, time, offset, cutoff)
+        return new_rows(
+            len(time),
+            len(self.experts),
+            stream=stream,
+            time=time,
+            cutoff=np.zeros(len(time)) if cutoff is None else cutoff,
+            known_before=known_before,
+            block=block,
+            forecasts=self.forecasts[positions],
+            outcome=outcome,
+            status=np.where(np.isnan(outcome), np.int8(AWAITED), np.int8(QUEUED)),
+        )
 
 
 def from_arrays(y: Any, forecasts: Any) -> Observations:
@@ -92,7 +111,7 @@ def require_values(
     forecasts: Matrix, outcome: Vector, options: Options, experts: Any, target: str, place: Place
 ) -> None:
     """Refuse, by its place, a number that would poison the learner."""
-    most = options.largest_value
+    least, most = options.smallest_value, options.largest_value
     size = max(largest_present(forecasts.ravel()), largest_present(outcome))
     if size > most:
         table = np.column_stack([forecasts, outcome])
@@ -101,9 +120,9 @@ def require_values(
             f"{place(row, [*experts, target][column])} is {table[row, column]:g}; "
             f"a value must be finite and within ±{most:g}, or else empty"
         )
-    if 0 < size < 1 / most:
-        raise ValueError(f"every value is below {1 / most:g} in size; change the units")
-    if options.loss_function.relative and (small := np.abs(outcome) < 1 / most).any():
+    if 0 < size < least:
+        raise ValueError(f"every value is below {least:g} in size; change the units")
+    if options.loss_function.relative and (small := np.abs(outcome) < least).any():
         row = int(small.argmax())
         raise ValueError(f"{place(row, target)} is {outcome[row]:g}, of which no percentage can be taken")
 
@@ -132,6 +151,14 @@ class Streams:
 
     def __getitem__(self, stream: int) -> Positions:
         return self.order[self.starts[stream] : self.starts[stream + 1]]
+
+    def names(self, data: Observations) -> list[tuple[Key, int]]:
+        """Each stream's series, and its horizon or 0."""
+        firsts = self.order[self.starts[:-1]]
+        series, horizons = (
+            [0] * len(self) if part is None else part[firsts].tolist() for part in (data.series, self.horizon)
+        )
+        return [(data.keys[code], horizon) for code, horizon in zip(series, horizons, strict=True)]
 
 
 def split(data: Observations, horizon: Positions | None) -> Streams:

@@ -15,6 +15,10 @@ from hannan.learners.foreign import as_recipe
 
 MAX_LAG_ROWS = 10**9
 MAX_LAG = datetime.timedelta(days=36_500)
+MICROSECOND = datetime.timedelta(microseconds=1)
+
+# The options that name a table's columns.
+ROLES = ("target", "time", "cutoff", "by", "experts")
 
 Lag = int | datetime.timedelta
 
@@ -68,10 +72,24 @@ class Options:
     def loss_function(self) -> losses.Loss:
         return losses.named(self.loss, self.quantile)
 
-    @property
+    @functools.cached_property
+    def delay_time(self) -> float:
+        """In microseconds, or 0 for a delay in rows."""
+        return 0.0 if isinstance(self.delay, int) else self.delay / MICROSECOND
+
+    @functools.cached_property
+    def block_time(self) -> float:
+        """In microseconds, or 0 for blocks of rows."""
+        return 0.0 if isinstance(self.block, int) else self.block / MICROSECOND
+
+    @functools.cached_property
     def largest_value(self) -> float:
         """A learner's loss is the product of two errors. Only the default divides them by a unit first."""
         return 1e150 if self.learner is None else 1e50
+
+    @functools.cached_property
+    def smallest_value(self) -> float:
+        return 1 / self.largest_value
 
 
 def spelt(option: str) -> str:
@@ -99,7 +117,7 @@ def _lag(value: Any, name: str, least: int) -> Lag:
         duration = pd.Timedelta(value)
     except (ValueError, OverflowError):
         duration = pd.NaT
-    if not least * pd.Timedelta(microseconds=1) <= duration <= MAX_LAG:
+    if not least * MICROSECOND <= duration <= MAX_LAG:
         raise ValueError(
             f"{name} must be a number of rows or a positive duration such as 1D, 6h or 15min, not {value!r}"
         )

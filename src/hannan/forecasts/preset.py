@@ -5,14 +5,18 @@ Saved states hold what this learnt, so a change to any constant here needs a new
 
 from typing import NamedTuple
 
-from hannan._jit import state
-from hannan._vectors import Mask, Vector, assign, dot, fill
+import numpy as np
+
+from hannan._jit import kernel, part, state
+from hannan._vectors import Mask, Matrix, Vector, assign, dot, fill
 from hannan.adaptive.awake import restrict
 from hannan.adaptive.experts import AdaNormalHedge
+from hannan.adaptive.meta import MetaState
 from hannan.adaptive.schedule import Schedule
 from hannan.adaptive.strongly_adaptive import StronglyAdaptive
 from hannan.forecasts.guard import Guard
 from hannan.forecasts.losses import Loss
+from hannan.forecasts.rows import Positions
 from hannan.learners.rule import Copies
 
 PRESET = StronglyAdaptive(
@@ -36,24 +40,30 @@ class TrackRecord(NamedTuple):
     It ranks many experts from a few rows, which gradients cannot.
     """
 
-    own: Vector
-    combined: Vector
-    overall: Vector  # One entry: the combination's loss on all rows.
-    weights: Vector
+    own: Matrix  # Each array has a row or an entry a slot.
+    combined: Matrix
+    overall: Vector  # The combination's loss on all rows.
+    weights: Matrix
 
-    def weigh(self, awake: Mask) -> None:
-        doubt = _RECORD_DOUBT * self.overall[0] + 1e-60
+    def weigh(self, slot: int, awake: Mask) -> None:
+        own, combined, weights = self.own[slot], self.combined[slot], self.weights[slot]
+        doubt = _RECORD_DOUBT * self.overall[slot] + 1e-60
         for i in range(len(awake)):
-            merit = (self.combined[i] + doubt) / (self.own[i] + doubt)
-            self.weights[i] = (merit * merit) * (merit * merit)
-        restrict(self.weights, self.weights, awake)
+            merit = (combined[i] + doubt) / (own[i] + doubt)
+            weights[i] = (merit * merit) * (merit * merit)
+        restrict(weights, weights, awake)
 
-    def learn(self, loss: Loss, errors: Vector, combined: float, awake: Mask, factor: float) -> None:
-        paid = loss.value(factor * combined)
+    def learn(self, slot: int, loss: Loss, errors: Vector, ours: float, awake: Mask, factor: float) -> None:
+        own, combined, paid = self.own[slot], self.combined[slot], loss.value(factor * ours)
         for i in range(len(awake)):
-            self.own[i] = _RECORD_DISCOUNT * self.own[i] + loss.value(factor * errors[i])
-            self.combined[i] = _RECORD_DISCOUNT * self.combined[i] + (paid if awake[i] else 0.0)
-        self.overall[0] = _RECORD_DISCOUNT * self.overall[0] + paid
+            own[i] = _RECORD_DISCOUNT * own[i] + loss.value(factor * errors[i])
+            combined[i] = _RECORD_DISCOUNT * combined[i] + (paid if awake[i] else 0.0)
+        self.overall[slot] = _RECORD_DISCOUNT * self.overall[slot] + paid
+
+    def restart(self, slot: int) -> None:
+        fill(self.own[slot], 0.0)
+        fill(self.combined[slot], 0.0)
+        self.overall[slot] = 0.0
 
 
 @state
@@ -83,33 +93,71 @@ class PresetMixer(NamedTuple):
     record: TrackRecord
     guard: Guard
     awake: Mask
-    weights: Vector
+    weights: Matrix
     prior: Vector
     errors: Vector
     gradient: Vector
 
-    def weigh(self) -> None:
-        self.guard.hear(self.awake)
-        self.record.weigh(self.guard.heard)
-        played = self.copies.played
-        self.copies.rule.point(0, self.copies.hint, played)
-        for i in range(len(self.weights)):
-            self.weights[i] = played[i + 1] + played[0] * self.record.weights[i]
+    def weigh(self, slot: int) -> None:
+        heard = part(self.copies.rule.awake, self.copies.start, slot)[1:-1]
+        self.guard.hear(slot, self.awake[slot], heard)
+        self.record.weigh(slot, heard)
+        self.copies.predict(slot)
+        played = part(self.copies.played, self.copies.start, slot)
+        weights, by_record = self.weights[slot], self.record.weights[slot]
+        for i in range(len(weights)):
+            weights[i] = played[i + 1] + played[0] * by_record[i]
 
-    def learn(self, loss: Loss, errors: Vector, noise: float) -> None:
-        tamed, guard, played = self.errors[1:-1], self.guard, self.copies.played
-        noise = guard.tame(errors, self.awake, noise, tamed)
-        if guard.reach[0] > 0.0:
-            combined = dot(self.weights, tamed)
-            combined = combined if abs(combined) > noise else 0.0
-            self.record.learn(loss, tamed, combined, guard.heard, guard.unit[0] / guard.reach[0])
-        self.errors[0] = dot(self.record.weights, tamed)
+    def learn(self, slot: int, loss: Loss, errors: Vector, noise: float) -> None:
+        heard = part(self.copies.rule.awake, self.copies.start, slot)[1:-1]
+        tamed, guard = self.errors[1:-1], self.guard
+        noise = guard.tame(slot, errors, self.awake[slot], heard, noise, tamed)
+        if guard.reach[slot] > 0.0:
+            ours = dot(self.weights[slot], tamed)
+            ours = ours if abs(ours) > noise else 0.0
+            self.record.learn(slot, loss, tamed, ours, heard, guard.unit[slot] / guard.reach[slot])
+        self.errors[0] = dot(self.record.weights[slot], tamed)
+        played = part(self.copies.played, self.copies.start, slot)
         feedback = ForecastFeedback(loss, self.errors, self.gradient, dot(played, self.errors), noise)
-        self.copies.rule.learn(0, played, feedback)
+        self.copies.rule.learn(slot, played, feedback)
 
-    def restart(self) -> None:
-        self.copies.rule.reset(0, self.prior)
-        fill(self.record.own, 0.0)
-        fill(self.record.combined, 0.0)
-        fill(self.guard.benched, 0.0)
-        self.record.overall[0] = self.guard.unit[0] = self.guard.reach[0] = 0.0
+    def restart(self, slot: int) -> None:
+        self.copies.rule.reset(slot, self.prior)
+        self.record.restart(slot)
+        self.guard.restart(slot)
+
+
+def prior_for(experts: int) -> Vector:
+    return np.append(RECORD_PRIOR, np.ones(experts + 1))
+
+
+def mixer(copies: Copies, prior: Vector) -> PresetMixer:
+    awake = copies.rule.awake.reshape(-1, len(prior))
+    awake[:, -1] = False
+    shape = (len(awake), len(prior) - 2)
+    own, combined, by_record, benched, weights = np.zeros((5, *shape))
+    overall, unit, reach = np.zeros((3, len(awake)))
+    record, guard = TrackRecord(own, combined, overall, by_record), Guard(benched, unit, reach)
+    return PresetMixer(
+        copies, record, guard, np.ones(shape, bool), weights, prior, *np.zeros((2, len(prior)))
+    )
+
+
+def live_copies(steps: int) -> int:
+    """One lives for ever, and one more is alive for each power of two up to the number of births."""
+    return 1 + (steps + 1).bit_length()
+
+
+@kernel
+def skip_to(rule: MetaState, steps: Positions) -> None:
+    """Give each fresh slot's copies the lives and priors that they have after so many steps."""
+    for slot in range(len(steps)):
+        birth, last = 1, steps[slot] + 1
+        while birth < last:
+            # The copies born between two multiples of the span have expired by the last birth.
+            span = 1
+            while 4 * span <= last - birth:
+                span *= 2
+            birth += span - birth % span
+            rule.births[slot] = rule.rounds[slot] = birth - 1
+            rule.renew(slot, part(rule.origin, rule.start, slot))

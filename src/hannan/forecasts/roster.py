@@ -1,0 +1,75 @@
+"""A job's experts, and one call's forecasts as a vector in their order."""
+
+import math
+import struct
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from hannan import _arguments
+from hannan._vectors import Vector
+from hannan.forecasts.observations import require_room
+
+
+class Roster:
+    """All the experts that have ever been named, in order of arrival."""
+
+    def __init__(self, names: Iterable[str] = ()) -> None:
+        self.names = tuple(dict.fromkeys(names))
+        if self.names:
+            require_room(len(self.names))
+        self._asleep = dict.fromkeys(self.names, math.nan)
+        self._vector = np.zeros(len(self.names))
+        self._bytes, self._pack = self._vector.data, struct.Struct(f"{len(self.names)}d").pack_into
+
+    def joined_by(self, names: Iterable[str]) -> "Roster":
+        """A roster with any newcomers added, or this one if there are none."""
+        newcomers = [name for name in names if name not in self._asleep]
+        return Roster([*self.names, *newcomers]) if newcomers else self
+
+    def align(self, forecasts: Any) -> tuple["Roster", Vector]:
+        """The roster with any newcomers, and a forecast for each of it, valid until the next call."""
+        values: Any = None
+        if isinstance(forecasts, (list, tuple)):
+            values = forecasts
+        elif isinstance(forecasts, np.ndarray):
+            values = forecasts.tolist()
+        elif isinstance(forecasts, dict):
+            values = (self._asleep | forecasts).values()
+        elif hasattr(forecasts, "keys"):
+            return self.align(_as_dict(forecasts))
+        # The usual call, with plain numbers for known experts, takes one step that also checks them.
+        try:
+            self._pack(self._bytes, 0, *values)
+        except (struct.error, TypeError):
+            return self._align_any(forecasts)
+        return (self, self._vector) if self.names else self._align_any(forecasts)
+
+    def _align_any(self, forecasts: Any) -> tuple["Roster", Vector]:
+        if isinstance(forecasts, dict):
+            named = _as_dict(forecasts)
+            roster = self.joined_by(named)
+            if not roster.names:
+                raise ValueError("forecasts must name at least one expert")
+            values = list((roster._asleep | named).values())
+            return roster, _arguments.vector(values, len(values), "forecasts", finite=False)
+        vector = np.array(_arguments.floats(forecasts, "forecasts"))
+        if vector.ndim != 1 or len(vector) != (len(self.names) or len(vector) or 1):
+            raise ValueError(
+                f"forecasts must be {len(self.names) or 'some'} numbers, one for each expert, but has shape "
+                f"{vector.shape}; a mapping from names lets experts join and leave"
+            )
+        return (self if self.names else Roster(map(str, range(len(vector))))), vector
+
+
+def _as_dict(forecasts: Any) -> dict[str, Any]:
+    """A mapping or a pandas series, with its names as text."""
+    is_series = hasattr(forecasts, "tolist")
+    pairs = (
+        zip(forecasts.keys().tolist(), forecasts.tolist(), strict=True) if is_series else forecasts.items()
+    )
+    named = {str(name): value for name, value in pairs}
+    if len(named) != len(forecasts):
+        raise ValueError("forecasts must name each expert only once")
+    return named

@@ -1,0 +1,1 @@
+"""Keep a job in a file between runs."""
