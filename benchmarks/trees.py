@@ -67,7 +67,7 @@ def reading(seed: int) -> Iterator[Row]:
     from open_spiel.python.algorithms.gambit import export_gambit
 
     def race_reader(case: str, text: str, peer: str, read: Callable[[str], object]) -> Row:
-        return race(case, seconds(lambda: gambit.parse(text, case)), peer, seconds(lambda: read(text)))
+        return race(case, seconds(lambda: gambit.parse(text.encode(), case)), peer, seconds(lambda: read(text)))
 
     def read_and_walk(text: str) -> None:
         tree_peers.plain_walk(pyspiel.load_efg_game(text).new_initial_state())

@@ -43,6 +43,12 @@ def test_far_cells_that_are_only_formatted_do_not_count(tmp_path):
     assert hn.read_game(tmp_path / "g.xlsx").matrix.tolist() == G.tolist()
 
 
+def test_a_stored_number_owes_nothing_to_the_decimal_mark_of_the_text(tmp_path):
+    assert hn.read_game(workbook(tmp_path / "g.xlsx", only=[["0,5", 1.234]])).matrix.tolist() == [
+        [0.5, 1.234]
+    ]
+
+
 def test_sheets_by_name_and_by_number(tmp_path):
     path = workbook(tmp_path / "g.xlsx", Blank=[], First=[[1]], Second=[[2]])
     assert [hn.read_game(path, sheet=sheet).matrix.item() for sheet in ("second", 3, "2")] == [2, 2, 1]
@@ -65,7 +71,6 @@ def test_the_only_sheet_with_numbers_needs_no_option(tmp_path):
         ([[], [3, None], [-2, 1]], "row 2, column 2: the cell is empty"),
         ([[3, 1], [-2, "#DIV/0!"]], "row 2, column 2"),
         ([[3, 1], [-2, datetime.date(2024, 3, 1)]], "row 2, column 2: '2024-03-01"),
-        ([["0,5", 1.234]], "column 2"),
     ],
 )
 def test_faults_in_a_sheet(tmp_path, rows, message):

@@ -1,25 +1,28 @@
 import math
 from fractions import Fraction
 
-import pyarrow as pa
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hannan.files.conversion import to_floats
-from hannan.files.numbers import number
+from hannan.files.cells.conversion import convert
+from hannan.files.cells.numbers import number
+from hannan.files.cells.store import Cells
 
-PIECES = st.sampled_from([*"017.,,-−+%e/()$'x ", "25", "000", "234"])
+PIECES = st.sampled_from([*"017.,,-−+%e/()$'x ", "25", "000", "234", "9007199", "54740993"])
 
 
+@pytest.mark.kernels
 @settings(max_examples=500)
 @given(
     st.lists(PIECES, min_size=1, max_size=6).map("".join).map(str.strip), st.sampled_from(".,"), st.booleans()
 )
-def test_every_route_reads_a_cell_as_the_grammar_does(cell, mark, beside_a_fraction):
-    cells, expected = pa.array([cell, *["1/2"] * beside_a_fraction]), number(cell, mark)
+def test_every_route_reads_a_cell_as_the_grammar_does(cell, mark, beside_a_price):
+    cells, expected = Cells.of([cell, *["$1"] * beside_a_price]), number(cell, mark)
     try:
-        value = to_floats(cells, mark, str, missing=False)[0]
+        convert(cells, np.arange(len(cells)), mark, values := np.empty(len(cells)), str, missing=False)
+        value = values[0]
     except ValueError as error:
         value = 0.0 if "too small" in str(error) else None
     assert value == (expected if expected is not None and math.isfinite(expected) else None)

@@ -14,12 +14,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from hannan.files import rows, tables, text
+from hannan.files import tables, text
+from hannan.files.formats import rows
 
 CAPPED = """
 import json, resource, sys
 import pandas, scipy.io
-from hannan.files import games, parquet, payoffs, workbooks
+from hannan.files import games
+from hannan.files.formats import parquet, workbooks
 from hannan.cli import main
 in_use = int(open("/proc/self/status").read().split("VmData:")[1].split()[0]) * 1024
 resource.setrlimit(resource.RLIMIT_DATA, (in_use + 500 * 2**20,) * 2)

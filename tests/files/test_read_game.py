@@ -1,6 +1,8 @@
 """One game, saved in every way, must come back the same."""
 
 import gzip
+import subprocess
+import sys
 import unicodedata
 
 import numpy as np
@@ -96,6 +98,11 @@ LABELLED = {
     "in from the edge": ",,,\n,,left,right\n,up,3,-1\n,down,-2,1\n",
     "Markdown": "| | left | right |\n|---|--:|--:|\n| up | 3 | -1 |\n| down | -2 | 1 |\n",
     "pairs": ',left,right\nup,"3, -3","-1, 1"\ndown,"-2, 2","1, -1"\n',
+    "labels last": "left,right,\n3,-1,up\n-2,1,down\n",
+    "labels last, under a name": "left,right,strategy\n3,-1,up\n-2,1,down\n",
+    "remarks": ",left,right,Notes\nup,3,-1,as of 2024\ndown,-2,1,\n",
+    "remarks inside": ",left,comment,right\nup,3,,-1\ndown,-2,a guess,1\n",
+    "remarks without a name": ",left,right,\nup,3,-1,\ndown,-2,1,a guess\n",
     "long": "row,column,payoff\nup,left,3\nup,right,-1\ndown,left,-2\ndown,right,1\n",
     "long without a header": "up,left,3\ndown,right,1\nup,right,-1\ndown,left,-2\n",
     "long in another order": "payoff,col,row\n3,left,up\n-1,right,up\n-2,left,down\n1,right,down\n",
@@ -118,6 +125,7 @@ def test_a_table_with_labels(read, text):
         ("# left,right\n3,-1\n-2,1\n", [0, 1], COLUMNS),
         ("T,H\n3,-1\n-2,1\n", [0, 1], ["T", "H"]),
         ("up,3,-1\ndown,-2,1\n", ROWS, [0, 1]),
+        ("3,-1,up\n-2,1,down\n", ROWS, [0, 1]),
         (",0,1\n0,3,-1\n1,-2,1\n", ["0", "1"], ["0", "1"]),
         ("i,0,1\n0,3,-1\n1,-2,1\n", ["0", "1"], ["0", "1"]),
         ("Title\n,0,1\n0,3,-1\n1,-2,1\n", ["0", "1"], ["0", "1"]),
@@ -170,6 +178,8 @@ def test_decimal_marks_and_thousands(read, text):
         ("0,1\n1,0\n", [[0, 1], [1, 0]]),
         ("1,2,3\n4,5,6\n7,8,9\n", [[1, 2, 3], [4, 5, 6], [7, 8, 9]]),
         ("0,-1,1\n1,0,-1\n-1,1,0\n", [[0, -1, 1], [1, 0, -1], [-1, 1, 0]]),
+        ("1,0\n0,1\n1,1\n", [[1, 0], [0, 1], [1, 1]]),
+        ("3,-1\n-3,1\n0,0\n", [[3, -1], [-3, 1], [0, 0]]),
         ("T,H\n0,1\n1,0\n", [[0, 1], [1, 0]]),
         (",0\n0,7\n", [[7]]),
         ("1e300,1e-300\n0e0,0.0e-999\n", [[1e300, 1e-300], [0, 0]]),
@@ -188,6 +198,9 @@ def test_plain_numbers_are_not_taken_for_anything_else(read, text, matrix):
         ("0,1\n3,-1\n-2,1\n", "--header", {"header": True}, G),
         ("2020,2021,2022\n1,5,3\n", "--header", {"header": True}, [[1, 5, 3]]),
         ("3\n-2\n\n-3\n2\n", "--layout matrix", {"layout": "matrix"}, [[3], [-2], [-3], [2]]),
+        ("3,-1\n-2,1\n1,0\n", "line 3 is the sum.*--layout", {"layout": "matrix"}, [*G, [1, 0]]),
+        ("3,-2,1\n-1,1,0\n", "column 3 is the sum", {"layout": "matrix"}, [[3, -2, 1], [-1, 1, 0]]),
+        ("5,7,name\n3,-1,up\n-2,1,down\n", "--header", {"header": True}, G),
         ("2 2\n3 -1\n-2 1\n", "--no-header", {"header": False}, [[2, 2], *G]),
         ("0,1,2\n3,1,4\n", "--no-header", {"header": False}, [[0, 1, 2], [3, 1, 4]]),
         ("0,5\n1,3\n2,4\n", "--index", {"index": True}, [[5], [3], [4]]),
@@ -261,6 +274,11 @@ def test_a_file_that_reads_two_ways_names_the_option(read, text, option, settled
         (",a,b\nx,1,2\nx,3,4\n", "line 3, column 1: the label 'x' is repeated"),
         (",a,b\nx,1,2\ny,3,4\nTotal,4,6\n", "line 4, column 1: 'Total' seems to sum up"),
         (",a,b,row min\nx,1,2,1\ny,4,3,3\n", "line 1, column 4: 'row min' seems to sum up"),
+        (",a,b\nx,0.334,2\ny,3.333,4\nToplam,3.67,6\n", "line 4 is the sum"),
+        (",a,b\nx,1,tbd\ny,3,tbd\n", r"column 3 \('b'\): found no number"),
+        ("a,b,c\n1,2,x\n3,4,y\n", r"column 3 \('c'\): found no number"),
+        (",a,notes\nx,1,2\ny,3,none yet\n", "line 3, column 3"),
+        ('y,a\n1,"open\n2,lost\n3,"shut"\n', "line 2: a quote is opened and never closed"),
         (",a,b\nx,1,2\n#y,3,4\n", "line 3, column 1: .* may be a comment"),
         ("r,c,p\na,x,1\na,y,2\nb,x,3\n", "no line gives the payoff of 'b' against 'y'"),
         ("row,col,payoff\n0,0,1\n0,1,2\n1,0,3\n", "no line gives the payoff of '1' against '1'"),
@@ -301,6 +319,18 @@ def test_a_late_cell_settles_the_decimal_mark_of_a_long_file(read, separator):
     assert read(f"{text}0,5{separator}1\n").matrix[[0, -1]].tolist() == [[1.234, 7], [0.5, 1]]
     with pytest.raises(ValueError, match="line 70001, column 2"):
         read(f"{text}0,5{separator}x\n")
+
+
+def test_a_forgotten_percent_sign_is_found_far_from_the_others(read):
+    with pytest.raises(ValueError, match="line 1, column 1: '58' has no percent sign"):
+        read("58,94\n" * 70_000 + "5%,7%\n")
+
+
+@pytest.mark.parametrize("text", [LABELLED["write.csv2"], "0.12345678901234567,1e-3\n1,2\n"])
+def test_a_game_is_read_without_pandas(tmp_path, text):
+    (tmp_path / "game.csv").write_text(text)
+    script = "import sys, hannan; hannan.read_game('game.csv'); sys.exit('pandas' in sys.modules)"
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
 
 
 @pytest.mark.parametrize("separator", [",", "  "])

@@ -82,12 +82,6 @@ def test_a_column_is_found_in_any_letter_case(saved):
         table.column("laod")
 
 
-def test_a_column_of_words_is_refused_as_numbers(saved):
-    table = read_table(saved("y,a\n1,5\n2,failed\n3,failed\n"))
-    with pytest.raises(ValueError, match=r"line 3, column 2 \('a'\): 'failed' is not a number"):
-        table.require_numbers(["y", "a"])
-
-
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -188,6 +182,21 @@ def test_a_long_count_is_the_index_of_a_table_of_numbers(saved, header):
     path = saved(header + "".join(f"{10 * at},0.5,1\n" for at in range(8)))
     assert read_numbers(path).frame.to_numpy().tolist() == [[0.5, 1]] * 8
     assert read_numbers(path, Reading(index=False)).frame.shape == (8, 3)
+
+
+@pytest.mark.parametrize("read", [read_numbers, read_table])
+def test_a_last_row_of_sums_is_refused_without_a_label(saved, read):
+    values = np.random.default_rng(0).random((20, 2))
+    path = saved(pd.DataFrame([*values, values.sum(axis=0)], columns=["y", "a"]).round(3).to_csv(index=False))
+    with pytest.raises(ValueError, match="line 22: this is the sum of the rows above"):
+        read(path)
+    assert read(saved("y,a\n2,1.1\n1,2.1\n3,3.2\n")).frame.shape == (3, 2)
+
+
+def test_a_column_of_losses_is_not_dropped_for_holding_mostly_words(saved):
+    rows = "".join(f"0.5,{0.25 if at == 501 else 'failed'}\n" for at in range(1000))
+    with pytest.raises(ValueError, match="'failed' is not a number"):
+        read_numbers(saved(f"a,b\n{rows}"))
 
 
 def test_a_number_may_be_missing_only_if_allowed(saved):

@@ -4,7 +4,9 @@ import re
 from typing import Any
 
 from hannan._atomic import PathLike
-from hannan.files import arrays, text
+from hannan.files import arrays, formats, text
+from hannan.files.layout.grid import Grid
+from hannan.files.layout.payoffs import read_payoffs
 from hannan.files.reading import Reading
 from hannan.games.game import Game
 from hannan.games.matrix.game import matrix_game
@@ -49,18 +51,16 @@ def load(source: PathLike, reading: Reading) -> tuple[Game, str]:
 
 
 def _parse(content: bytes, name: str, reading: Reading) -> tuple[Game, str]:
-    from hannan.files import formats, payoffs
-
     content = formats.normalised(content, name)
     if _GAMBIT.match(content):
         from hannan.files import gambit
 
-        game = gambit.parse(content.decode(), name)
+        game = gambit.parse(content, name)
         found = _size(game.shape) if isinstance(game, NormalForm) else repr(game).strip("<>")
         return game, f"Read {name}: {found}."
-    table = formats.read_grid(content, name, reading)
-    game, remarks = payoffs.read_payoffs(table, reading)
-    return game, f"Read {table.rows.name}: {_size(game.shape)}, {remarks}."
+    grid = Grid.find(formats.read_rows(content, name, reading), reading)
+    game, remarks = read_payoffs(grid, reading)
+    return game, f"Read {grid.rows.name}: {_size(game.shape)}, {remarks}."
 
 
 def _size(shape: tuple[int, ...]) -> str:

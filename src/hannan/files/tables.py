@@ -1,7 +1,8 @@
 """Read tables of losses and of forecasts into data frames."""
 
 import dataclasses
-from collections.abc import Iterable
+import itertools
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pandas as pd
@@ -10,22 +11,22 @@ import pyarrow.compute as pc
 
 from hannan import names
 from hannan._atomic import PathLike
+from hannan._vectors import Matrix
 from hannan._wording import counted
-from hannan.files import numbers
-from hannan.files.body import Body
-from hannan.files.dates import is_date, parse_dates
-from hannan.files.formats import normalised, read_grid
-from hannan.files.grid import Grid, label
-from hannan.files.labelled import LabelledBody, require_distinct
-from hannan.files.numbers import MISSING, Kind, kind_of
+from hannan.files.cells.date_spellings import is_date
+from hannan.files.cells.dates import parse_dates
+from hannan.files.cells.numbers import Kind, kind_of
+from hannan.files.formats import normalised, read_rows
+from hannan.files.layout import columns, totals
+from hannan.files.layout.body import Body
+from hannan.files.layout.grid import Grid, label
+from hannan.files.layout.labelled import LabelledBody, require_distinct
 from hannan.files.reading import Reading
 from hannan.files.text import name_of, read_bytes
-from hannan.files.totals import require_no_totals
-from hannan.files.wording import quoted
 
 MAX_COLUMNS = 100_000
-_SAMPLE_ROWS = 24
 _FEWEST_COUNTED = 5
+_DISTINCT_TERMS = 10  # Enough to rule out chance, since no option overrules the refusal.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -50,16 +51,6 @@ class Table:
         """The file, line and column of a cell, from its row's position and its column's name."""
         return self._body.place(row * self.frame.shape[1] + self.frame.columns.get_loc(column))
 
-    def require_numbers(self, columns: Iterable[str]) -> None:
-        """Refuse any of these columns that holds text or dates."""
-        for name in columns:
-            if (cells := self.frame[name]).dtype != np.float64:
-                words = (
-                    at for at, cell in enumerate(cells) if pd.notna(cell) and not numbers.is_number(str(cell))
-                )
-                at = next(words, 0)
-                raise ValueError(f"{self.place(at, name)}: {quoted(str(cells.iloc[at]))} is not a number")
-
 
 def read_numbers(source: PathLike, reading: Reading | None = None, *, missing: bool = False) -> Table:
     """A table of numbers with or without labels, such as a row of losses a round.
@@ -76,15 +67,13 @@ def read_numbers(source: PathLike, reading: Reading | None = None, *, missing: b
     if reading.index is None and _numbers_rounds(grid):
         reading = dataclasses.replace(reading, index=True)
     body = LabelledBody.of(grid, reading)
-    samples = _samples(grid)
-    worded = [at for at in body.columns[1:] if samples[at] and not any(map(_is_value, samples[at]))]
-    body = dataclasses.replace(body, columns=sorted(set(body.columns) - set(worded)))
+    body = body.without(columns.without_numbers(grid, body.header, body.columns[1:]))
     values, mark = body.numbers(reading.decimal, missing=missing)
     rows = body.row_labels()
     body.require_plain_rows(rows, values)
-    columns = body.column_labels() or list(map(str, range(body.shape[1])))
-    remarks = [body.describe(mark), *(f"column {grid.left + at + 1} dropped as text" for at in worded)]
-    return Table(pd.DataFrame(values, rows, columns, copy=False), _note(body, remarks), body)
+    _require_no_sums(grid, values)
+    titles = body.column_labels() or list(map(str, range(body.shape[1])))
+    return Table(pd.DataFrame(values, rows, titles, copy=False), _note(body, [body.describe(mark)]), body)
 
 
 def read_table(source: PathLike, reading: Reading | None = None, *, text: Iterable[str] = ()) -> Table:
@@ -103,10 +92,12 @@ def read_table(source: PathLike, reading: Reading | None = None, *, text: Iterab
     as_text = {titles.index(title) for name in text for title in names.matching(label(name.strip()), titles)}
     numeric, dated = _numbers_and_dates(grid, [at for at in used if at not in as_text])
     values, mark = Body(grid, True, numeric).numbers(reading.decimal, missing=True, own_units=True)
-    _check_last_row(grid, values)
-    others = {at: _words(Body(grid, True, [at])) for at in sorted(set(used) - set(numeric))}
-    dates = {at: parse_dates(others[at], reading.day_first, Body(grid, True, [at]).place) for at in dated}
-    others |= {at: column.times for at, column in dates.items()}
+    _require_no_totals(grid, values)
+    dates = {
+        at: parse_dates(_words(grid, at), reading.day_first, Body(grid, True, [at]).place) for at in dated
+    }
+    others = {at: column.times for at, column in dates.items()}
+    others |= {at: _words(grid, at).to_pandas() for at in set(used) - {*numeric, *dated}}
     parts = [pd.DataFrame(values, columns=numeric, copy=False), pd.DataFrame(others, range(len(values)))]
     frame = pd.concat(parts, axis="columns")[list(used)].set_axis(titles[used.start :], axis="columns")
 
@@ -120,7 +111,7 @@ def read_table(source: PathLike, reading: Reading | None = None, *, text: Iterab
 
 def _read_grid(source: PathLike, reading: Reading) -> Grid:
     name = name_of(source)
-    grid = read_grid(normalised(read_bytes(source), name), name, reading)
+    grid = Grid.find(read_rows(normalised(read_bytes(source), name), name, reading), reading)
     if grid.width > MAX_COLUMNS:
         raise ValueError(f"{grid.rows.name} has {grid.width:,} columns, past the limit of {MAX_COLUMNS:,}")
     return grid
@@ -129,11 +120,8 @@ def _read_grid(source: PathLike, reading: Reading) -> Grid:
 def _numbers_rounds(grid: Grid) -> bool:
     """Whether the first column rises in equal whole steps for too long to be losses."""
     cells = grid.sample(0)
-    if (
-        grid.width < 2
-        or len(cells) < _FEWEST_COUNTED
-        or not all(cell.isdecimal() and len(cell) < 19 for cell in cells)
-    ):
+    are_whole = all(cell.isdecimal() and len(cell) < 19 for cell in cells)
+    if grid.width < 2 or len(cells) < _FEWEST_COUNTED or not are_whole:
         return False
     steps = np.diff(list(map(int, cells)))
     return bool(steps[0] > 0 and (steps == steps[0]).all())
@@ -145,10 +133,8 @@ def _note(body: Body, remarks: list[str]) -> str:
 
 
 def _titles(grid: Grid) -> list[str]:
-    kinds = [kind_of(cell) for cell in grid.top]
-    if not grid.rows.has_schema and all(
-        kind is not Kind.TEXT or is_date(cell) for kind, cell in zip(kinds, grid.top, strict=True)
-    ):
+    has_words = any(kind_of(cell) is Kind.TEXT and not is_date(cell) for cell in grid.top)
+    if not (has_words or grid.rows.has_schema):
         raise ValueError(f"{grid.rows.name}, {grid.line(0)}: expected a header with the names of the columns")
     grid.require_one_header()
     if grid.height == 1:
@@ -160,50 +146,48 @@ def _titles(grid: Grid) -> list[str]:
 def _only_numbers_rows(grid: Grid) -> bool:
     """Whether the first column is the index that pandas and R write unasked."""
     is_unnamed = grid.top[0] in ("", "Unnamed: 0", "...1")
-    return is_unnamed and pc.all(pc.ascii_is_decimal(grid.block(slice(1, None), [0]))).as_py()
+    return is_unnamed and pc.all(pc.ascii_is_decimal(grid.column(1, 0))).as_py()
 
 
-def _numbers_and_dates(grid: Grid, columns: list[int]) -> tuple[list[int], list[int]]:
+def _numbers_and_dates(grid: Grid, candidates: list[int]) -> tuple[list[int], list[int]]:
     """Which of these columns hold mostly numbers or nothing, and which mostly dates."""
-    samples = _samples(grid)
     numeric, dated = [], []
-    for at in columns:
-        if 2 * sum(map(_is_value, samples[at])) >= len(samples[at]):
+    for at, sample in columns.samples(grid, 1, candidates).items():
+        if _are_half(columns.is_value, sample):
             numeric.append(at)
-        elif 2 * sum(map(is_date, samples[at])) >= len(samples[at]):
+        elif _are_half(is_date, sample):
             dated.append(at)
     if not numeric:
         raise ValueError(f"{grid.rows.name} has no column of numbers; is --sep or --skip needed?")
     return numeric, dated
 
 
-def _is_value(cell: str) -> bool:
-    return kind_of(cell) is Kind.VALUE and not is_date(cell)
+def _are_half(test: Callable[[str], bool], cells: list[str]) -> bool:
+    """Whether at least half the cells pass. It stops as soon as they have."""
+    half = (len(cells) + 1) // 2
+    return len(list(itertools.islice(filter(test, cells), half))) == half
 
 
-def _samples(grid: Grid) -> list[list[str]]:
-    """For each column, some cells that are not missing, from all along it."""
-    step = max(1, grid.height // _SAMPLE_ROWS)
-    cells = grid.block(slice(1, None, step), range(grid.width)).to_pylist()
-    samples = [[cell for cell in cells[at :: grid.width] if cell not in MISSING] for at in range(grid.width)]
-    for at, sample in enumerate(samples):
-        if len(sample) < 3 and step > 1:
-            distinct = grid.block(slice(1, None), [at]).unique()[: _SAMPLE_ROWS + len(MISSING)]
-            samples[at] = [cell for cell in distinct.to_pylist() if cell not in MISSING]
-    return samples
-
-
-def _check_last_row(grid: Grid, values: np.ndarray) -> None:
+def _require_no_totals(grid: Grid, values: Matrix) -> None:
     """A series may well be called Total, but then it has other rows too, or this one has a date."""
-    first, *rest = grid.block(slice(-1, None), range(grid.width)).to_pylist()
-    is_alone = grid.sample(0)[: grid.height - 2].count(first) == 0
+    first, *rest = grid.texts(slice(-1, None), range(grid.width))
+    is_alone = first not in grid.sample(0)[: grid.height - 2]
     if is_alone and all(kind_of(cell) is not Kind.TEXT for cell in rest):
-        require_no_totals(first, values, grid.place(grid.height - 1, 0))
+        totals.require_no_totals(first, values, grid.place(grid.height - 1, 0))
+    if not any(map(is_date, [first, *rest])):
+        _require_no_sums(grid, values)
 
 
-def _words(column: Body) -> pd.Series:
+def _require_no_sums(grid: Grid, values: Matrix) -> None:
+    if totals.ends_in_sums(values, _DISTINCT_TERMS):
+        raise ValueError(
+            f"{grid.rows.name}, {grid.line(grid.height - 1)}: this is the sum of the rows above; delete it"
+        )
+
+
+def _words(grid: Grid, column: int) -> pa.Array:
     """A column as text. Only an empty cell is missing: NA may be a region, and None a model."""
-    cells = column.cells()
+    cells = grid.column(1, column)
     if not pc.all(pc.string_is_ascii(cells)).as_py():
         cells = pa.array(map(label, cells.to_pylist()), cells.type)
-    return pc.if_else(pc.equal(cells, ""), None, cells).to_pandas()
+    return pc.if_else(pc.equal(cells, ""), None, cells)

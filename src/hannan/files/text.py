@@ -82,4 +82,6 @@ def to_utf8(content: bytes, name: str) -> bytes:
     ).best()
     if text is None:
         raise ValueError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252")
-    return content if text.encoding == "utf_8" and not text.bom else str(text).encode()
+    content = content if text.encoding == "utf_8" and not text.bom else str(text).encode()
+    require_size(len(content), f"{name}, as UTF-8,")
+    return content

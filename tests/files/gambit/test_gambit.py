@@ -2,10 +2,18 @@ import contextlib
 import json
 import random
 
+import numpy as np
 import pytest
 
 import hannan as hn
-from hannan.files.gambit import parse
+from hannan.files import gambit
+from hannan.games.trees.goofspiel import _Goofspiel
+from hannan.games.trees.walk import from_rules
+
+
+def parse(text, name):
+    return gambit.parse(text.encode(), name)
+
 
 HEAD = 'EFG 2 R "g" { "A" "B" }\n""\n'
 INNER_PAYOFFS = f"""{HEAD}p "" 1 1 "a" {{ "U" "D" }} 0
@@ -53,6 +61,8 @@ VALID = [
     (INDIFFERENT, -1),
     *((THIRDS.replace("THIRD", third), 2) for third in ("0.3333333333333333", "0.333333", "1/3")),
     (TERSE.replace('4 "" { 1 -1 }', "0").replace('3 "" { -2 2 }', "2"), -0.2),
+    (TERSE.replace("3 -3", "3.0000000000000000\xa0−3").strip(), 1 / 7),
+    (HEAD + 't "" 1 { 2 -2 }', 2),
     (BY_PAYOFF, 1 / 7),
     (BY_PAYOFF.replace("9/2 ", "+.45e1,\r\n"), 1 / 7),
     (BY_OUTCOME, 1 / 7),
@@ -60,6 +70,7 @@ VALID = [
 ]
 
 
+@pytest.mark.kernels
 @pytest.mark.parametrize(("text", "value"), VALID, ids=range(len(VALID)))
 def test_values(text, value):
     assert hn.solve(parse(text, "g")).value == pytest.approx(value, abs=1e-11)
@@ -77,6 +88,34 @@ def test_every_public_file_gives_its_value_or_its_refusal(shared):
             result = hn.solve(hn.read_game(shared / "games" / name))
             assert result.converged, name
             assert result.value == pytest.approx(case["value"], abs=1e-10), name
+
+
+def written_out(rules):
+    """A tree as the text of an .efg file, with a new outcome at each leaf."""
+    lines, numbers, stack = [HEAD], {}, [rules.root()]
+    while stack:
+        match rules.node(stack.pop()):
+            case hn.Leaf(payoff):
+                lines.append(f't "" {len(lines)} "" {{ {payoff}, {-payoff} }}')
+            case hn.Chance(outcomes):
+                listed = " ".join(f'"" {probability}' for probability, _ in outcomes)
+                lines.append(f'c "" {len(lines)} "" {{ {listed} }} 0')
+                stack += reversed([state for _, state in outcomes])
+            case hn.Decision(player, label, moves):
+                number, listed = numbers.setdefault(label, len(numbers)), '" "'.join(map(str, moves))
+                lines.append(f'p "" {player + 1} {number} "{label}" {{ "{listed}" }} 0')
+                stack += reversed(moves.values())
+    return "\n".join(lines)
+
+
+def test_a_tree_is_read_as_the_walk_builds_it():
+    rules = _Goofspiel((1, 2, 3, 4), shuffled=True, hidden=True)
+    read, walked = parse(written_out(rules), "g"), from_rules(rules)
+    for ours, theirs in zip(read.leaves, walked.leaves, strict=True):
+        np.testing.assert_allclose(ours, theirs, rtol=1e-15)
+    for side in (0, 1):
+        assert read.labels(side) == [(name, str(action)) for name, action in walked.labels(side)]
+        np.testing.assert_array_equal(read.trees[side].parent, walked.trees[side].parent)
 
 
 def test_every_information_set_gets_a_distribution():
@@ -135,10 +174,14 @@ def test_labels_stay_text(tmp_path):
         (TERSE.replace("3 -3", "3,5 -3,5"), "expected '}' at line 5"),
         (TERSE.replace("3 -3", "nan nan"), "payoff at line 5"),
         (TERSE.replace("3 -3", "1e999 -1e999"), "payoff at line 5"),
-        (TERSE.replace('"U" "D"', ""), "no action.* at line 3"),
+        (TERSE.replace('"U" "D"', ""), "expected an action at line 3"),
+        (TERSE.replace('"U" "D"', '"U "D"'), "at line 3, but found 'D'"),
+        (TERSE.replace('"l" "r" }', '"l" "r"'), "at line 4"),
+        (TERSE.replace('t "" 2', 'x "" 2'), "expected a node.* at line 6, but found 'x'"),
+        (TERSE.replace("3 -3", "3").replace("2 1 0", "3 1 0"), "payoff at line 5"),
         (TERSE[:-20], "found the end of the file"),
         (TERSE + 't "" 0', "expected the end of the game at line 10"),
-        (HEAD + 'c "" 1 {' + ' "" 1/1000' * 1000 + "} 0" + '\nc "" 1 0' * 1000, "too short for the nodes"),
+        (HEAD + 'c "" 1 {' + ' "" 1/1000' * 1000 + "} 0" + '\nc "" 1 0' * 1000, "a node.*end of the file"),
         (HEAD + 't "oops', "never closed"),
         (BY_PAYOFF.replace("-4.5", "4"), "general-sum.* at row 2, column 3"),
         (BY_PAYOFF + "1", "expected the end of the game"),
@@ -153,7 +196,9 @@ def test_labels_stay_text(tmp_path):
         (BY_PAYOFF.replace("2 3 }", "9999 9999 }"), "found the end of the file"),
         (BY_PAYOFF.replace("2 3 }", "99999999999 99999999999 }"), "past the limit"),
         (BY_OUTCOME.replace("4 1 1", "5 1 1"), "from 0 to 4, at line 4"),
-        (BY_OUTCOME.replace('"up" "down"', ""), "no strategies at line 2"),
+        (BY_OUTCOME.replace("2 } {", "2 } 7 {"), "expected the next outcome at line 3"),
+        (BY_OUTCOME.replace("4 1 1", "4 1"), "found the end of the file"),
+        (BY_OUTCOME.replace('"up" "down"', ""), "expected a strategy at line 2"),
     ],
     ids=lambda text: text[-24:],
 )

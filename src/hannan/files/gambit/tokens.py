@@ -1,119 +1,83 @@
-"""Split a Gambit file into quoted texts, braces and words, keeping track of the place."""
-
-import functools
-import math
-import re
+"""The tokens of a Gambit file: quoted texts, braces and words."""
 
 import numpy as np
 
-from hannan._vectors import Vector
+from hannan._vectors import Offsets
+from hannan.files.cells.store import Cells
+from hannan.files.gambit.scanner import scan
+from hannan.files.wording import quoted
 
-_END = ""
-# A lone quotation mark is one that never closes. Commas count as spaces.
-_TOKEN = re.compile(r'[\s,]*+("(?:[^"\\]++|\\.)*+"|[{}"]|[^\s,{}"]++|\Z)', re.DOTALL)
-_DECIMAL = r"(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?+"
-_NUMBER = re.compile(rf"([+-]?{_DECIMAL})(?:/({_DECIMAL}))?")
-_LONGEST_WHOLE = 18
+_STARTS_NUMBER = np.isin(np.arange(256), [*b"+-.0123456789", "−".encode()[0]])
 
 
 class Tokens:
-    """A cursor over a file. `next` is the token that has yet to be taken, or empty at the end."""
+    """A file's tokens by position. An empty one follows the last, at `end`.
 
-    def __init__(self, text: str) -> None:
-        self._text, self._matches = text, _TOKEN.finditer(text)
-        self._match, self.length = next(self._matches), len(text)
-        self.next: str = self._match[1]
-        self._value = functools.lru_cache(maxsize=2**12)(_value)
+    Attributes:
+        values: Each one's number, which is not finite if it is none.
+    """
 
-    @property
-    def position(self) -> int:
-        return self._match.start(1)
+    def __init__(self, content: bytes) -> None:
+        text = np.frombuffer(content + b" ", np.uint8)
+        # There may be a token a byte, but only the memory that they fill is ever touched.
+        (starts, stops), values = np.empty((2, len(text)), np.int32), np.empty(len(text))
+        self.end = scan(text, starts, stops, values)
+        self._is_cut_off = self.end > 0 and stops[self.end - 1] > len(content)
+        if self._is_cut_off:
+            self.end -= 1
+            content = content[: starts[self.end]]
+            text = np.frombuffer(content + b" ", np.uint8)
+        starts[self.end], stops[self.end], values[self.end] = len(content), len(content), np.nan
+        self._content, self._text = content, text
+        self._starts, self._stops = starts[: self.end + 1], stops[: self.end + 1]
+        self.values = values[: self.end + 1]
+        self._read_long_numbers()
 
-    def line(self, position: int) -> str:
-        return f"at line {self._text.count(chr(10), 0, position) + 1}"
+    def _read_long_numbers(self) -> None:
+        unread = np.flatnonzero(np.isnan(self.values))
+        if len(unread := unread[_STARTS_NUMBER[self.initials(unread)]]):
+            from hannan.files.cells import other_numbers
 
-    def unexpected(self, wanted: str) -> ValueError:
-        found = {_END: "the end of the file", '"': "a quotation mark that is never closed"}.get(self.next)
-        return ValueError(
-            f"expected {wanted} {self.line(self.position)}, but found {found or repr(self.next[:40])}"
-        )
+            # Every other cell is what lies between two of the numbers.
+            cells = Cells(self._content, np.column_stack([self._starts[unread], self._stops[unread]]).ravel())
+            self.values[unread] = other_numbers.read(cells.written(np.arange(0, len(cells), 2)), ".")
 
-    def _take(self) -> str:
-        taken = self.next
-        self._match = next(self._matches, self._match)
-        self.next = self._match[1]
-        return taken
+    def initials(self, at: Offsets | int) -> np.ndarray:
+        """The first byte of each of these tokens, or a space from the end on."""
+        return self._text.take(self._starts.take(at, mode="clip"))
 
-    def expect(self, *choices: str) -> str:
-        if self.next not in choices:
-            raise self.unexpected(" or ".join(map(repr, choices)))
-        return self._take()
+    def find(self, characters: bytes) -> Offsets:
+        """The tokens that are just one of these characters."""
+        wanted = np.zeros(256, bool)
+        wanted[list(characters)] = True
+        found = np.flatnonzero(wanted.take(self._text.take(self._starts)))
+        return found[self._stops[found] - self._starts[found] == 1]
 
-    def end(self) -> None:
-        if self.next != _END:
-            raise self.unexpected("the end of the game")
+    def spans(self, firsts: Offsets, lasts: Offsets) -> list[bytes]:
+        """The file's bytes from each first token to its last."""
+        extents = zip(self._starts[firsts].tolist(), self._stops[lasts].tolist(), strict=True)
+        return [self._content[start:stop] for start, stop in extents]
 
-    def skip(self, token: str) -> bool:
-        """Take this token if it is next."""
-        return self.next == token and bool(self._take())
+    def texts(self, at: Offsets) -> list[str]:
+        """What stands between the quotation marks of these tokens."""
+        return [span[1:-1].decode().replace('\\"', '"') for span in self.spans(at, at)]
 
-    def optional_text(self) -> str | None:
-        if self.next == '"' or not self.next.startswith('"'):
-            return None
-        return self._take()[1:-1].replace('\\"', '"')
+    def is_empty_text(self, at: Offsets) -> np.ndarray:
+        return self._stops[at] - self._starts[at] == len('""')
 
-    def text(self) -> str:
-        if (text := self.optional_text()) is None:
-            raise self.unexpected("a text in quotation marks")
-        return text
+    def word(self, at: int) -> str:
+        at = min(at, self.end)
+        return self._content[self._starts[at] : self._stops[at]].decode(errors="replace")
 
-    def texts(self) -> list[str]:
-        """A list of texts in braces."""
-        self.expect("{")
-        found = []
-        while self.next != "}":
-            found.append(self.text())
-        self._take()
-        return found
+    def line(self, at: int) -> str:
+        breaks = self._content.count(b"\n", 0, self._starts[min(at, self.end)])
+        return f"at line {breaks + 1}"
 
-    def whole(self, what: str, least: int = 0, most: float = math.inf) -> int:
-        word = self.next
-        is_whole = word.isascii() and word.isdigit() and len(word) <= _LONGEST_WHOLE
-        if not (is_whole and least <= (value := int(word)) <= most):
-            raise self.unexpected(what)
-        self._take()
-        return value
+    def unexpected(self, at: int, wanted: str) -> ValueError:
+        ending = "a quotation mark that is never closed" if self._is_cut_off else "the end of the file"
+        found = quoted(self.word(at)) if at < self.end else ending
+        return ValueError(f"expected {wanted} {self.line(at)}, but found {found}")
 
-    def number(self, what: str) -> float:
-        """A whole number, a decimal or a fraction."""
-        value = self._value(self.next)
-        if not math.isfinite(value):
-            raise self.unexpected(what)
-        self._take()
-        return value
-
-    def remaining_numbers(self, count: int, what: str) -> Vector:
-        """This many numbers, which end the file."""
-        if self.next == _END:
-            raise self.unexpected(what)
-        rest = self._text[self.position :].replace(",", " ").replace("\n", " ").replace("\r", " ")
-        try:
-            numbers = np.loadtxt([rest], comments=None, ndmin=1)
-        except ValueError:  # NumPy reads no fractions.
-            numbers = np.fromiter(map(self._value, rest.split()), np.float64)
-        if len(numbers) != count or not np.isfinite(numbers).all():
-            for _ in range(count):  # Read them again, slowly, for the place.
-                self.number(what)
-            self.end()
-        return numbers
-
-    def payoffs(self) -> tuple[float, float]:
-        return self.number("the first player's payoff"), self.number("the second player's payoff")
-
-
-def _value(word: str) -> float:
-    match = _NUMBER.fullmatch(word)
-    if match is None:
-        return math.nan
-    denominator = float(match[2] or 1)
-    return float(match[1]) / denominator if 0 < denominator < math.inf else math.nan
+    def require_end(self, at: int) -> None:
+        if at < self.end or self._is_cut_off:
+            raise self.unexpected(at, "the end of the game")

@@ -2,13 +2,13 @@
 
 import reprlib
 import struct
-import sys
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hannan._vectors import Matrix, Vector
 from hannan.games.constant_sum import require_constant_sum
 from hannan.games.game import COLUMN, ROW
 from hannan.games.trees import limits
@@ -21,10 +21,13 @@ PLAYERS = ("the first player", "the second player")
 
 # A leaf's two sequences, its chance and its two payoffs: as a walk packs them, and as NumPy reads them.
 LEAF = struct.Struct("iiddd")
-_LEAF = np.dtype([("row", "i"), ("column", "i"), ("chance", "d"), ("payoffs", "d", 2)])
+_LEAF = np.dtype([("sequences", "i", 2), ("chance", "d"), ("payoffs", "d", 2)])
 
 # A set's parent sequence, its first sequence, its moves in any form that suits the walk, and their labels.
 Entry = tuple[int, int, Any, tuple[Hashable, ...]]
+
+# Says where the node at a position is, such as "at line 7".
+Place = Callable[[int], str]
 
 _ROUNDING_PER_OUTCOME = 1e-6  # Gambit used to write probabilities with six decimals.
 _MOST_ROUNDING = 1e-4
@@ -72,7 +75,7 @@ class InformationSets:
         if not actions:
             raise Flaw(f"{PLAYERS[self.side]} has no action at information set {brief(label)}")
         self._sequences += len(actions)
-        self._bytes += sys.getsizeof(label)
+        self._bytes += type(label).__sizeof__(label)  # Far quicker than sys.getsizeof.
         if self._bytes > limits.MAX_BYTES or len(self.known) > limits.MAX_SETS:
             limits.require_within(self._bytes, limits.MAX_BYTES, "bytes of labels")
             limits.require_within(len(self.known), limits.MAX_SETS, "information sets for one player")
@@ -96,33 +99,40 @@ class InformationSets:
         return Decisions(self.side, Treeplex(start, parent), list(self.known), actions)
 
 
+Sets = tuple[InformationSets, InformationSets]
+
+
 class Builder:
     """A walk adds to the `sets`, and appends each leaf to `leaves`, packed by `LEAF`."""
 
     def __init__(self) -> None:
         self.sets, self.leaves = (InformationSets(ROW), InformationSets(COLUMN)), bytearray()
 
-    def game(self, place: Callable[[int], str] | None = None) -> TreeGame:
-        """The finished game. `place` says where a leaf is, by default through the last moves."""
-        place = place or self._last_moves
+    def game(self) -> TreeGame:
         table = np.frombuffer(self.leaves, _LEAF)
-        pairs = table["payoffs"]
-        if not -limits.MAX_PAYOFF <= pairs.min() <= pairs.max() <= limits.MAX_PAYOFF:
-            leaf, side = np.argwhere(~(np.abs(pairs) <= limits.MAX_PAYOFF))[0]
-            raise ValueError(
-                f"the payoff {place(leaf)} is {pairs[leaf, side]}, not a number within ±{limits.MAX_PAYOFF:g}"
-            )
-        require_constant_sum(pairs[:, ROW], pairs[:, COLUMN], place)
-        row, column = self.sets
-        leaves = Leaves(
-            row.indices(table["row"]),
-            column.indices(table["column"]),
-            table["chance"].copy(),
-            pairs[:, ROW].copy(),
-        )
-        return TreeGame((row.decisions(), column.decisions()), leaves)
+        return finished(self.sets, table["sequences"], table["chance"].copy(), table["payoffs"])
 
-    def _last_moves(self, leaf: int) -> str:
-        sequences = LEAF.unpack_from(self.leaves, leaf * LEAF.size)[:2]
-        row, column = map(InformationSets.describe, self.sets, sequences)
+
+def finished(
+    sets: Sets, sequences: np.ndarray, chance: Vector, payoffs: Matrix, place: Place | None = None
+) -> TreeGame:
+    """The game with these leaves, of which each has both players' last sequences and payoffs.
+
+    `place` says where a leaf is, by default through the last moves.
+    """
+
+    def last_moves(leaf: int) -> str:
+        row, column = map(InformationSets.describe, sets, sequences[leaf])
         return f"after {row} by {PLAYERS[ROW]} and {column} by {PLAYERS[COLUMN]}"
+
+    place, (first, second) = place or last_moves, (own.copy() for own in payoffs.T)
+    for own in (first, second):
+        if not -limits.MAX_PAYOFF <= own.min() <= own.max() <= limits.MAX_PAYOFF:
+            leaf = int(np.argmin(np.abs(own) <= limits.MAX_PAYOFF))
+            raise ValueError(
+                f"the payoff {place(leaf)} is {own[leaf]}, not a number within ±{limits.MAX_PAYOFF:g}"
+            )
+    require_constant_sum(first, second, place)
+    row, column = sets
+    leaves = Leaves(row.indices(sequences[:, ROW]), column.indices(sequences[:, COLUMN]), chance, first)
+    return TreeGame((row.decisions(), column.decisions()), leaves)

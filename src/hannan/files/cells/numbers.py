@@ -12,12 +12,14 @@ MISSING = frozenset(
 _LONGEST = 400
 _TYPOGRAPHY = str.maketrans("−–‒‑‐－＋．，％⁄’\xa0\u202f\u2009", "------+.,%/'   ")
 _SWAP_MARKS = str.maketrans(".,", ",.")
+_PLAIN = re.compile(r"-?[0-9]+\.?[0-9]*")
 _NUMBER = re.compile(
     r"""(?P<sign>[-+]?)\ ?[$€£¥]?\ ?(?P<inner_sign>-?)(?=\.?\d)
     (?P<whole>[1-9]\d{0,2}(?P<group>[,\ '])\d{3}(?:(?P=group)\d{3})*|\d*)(?P<part>\.\d*)?
     (?:[eE](?P<exponent>[-+]?\d+))?\ ?(?:(?P<percent>%)|[$€£¥])?(?P<last_sign>-?)""",
     re.VERBOSE,
 )
+_MAY_BE_PAIR = re.compile("[;|,/]")
 # What a program writes where a calculation went wrong. It is never a label.
 _FAILURE = re.compile(r"[-+−]?(inf|infinity|∞|nan)|#(div/0|value|ref|num|null|name)[!?]|#{3,}", re.IGNORECASE)
 
@@ -36,6 +38,8 @@ def number(cell: str, mark: str = ".") -> float | None:
     """
     if len(cell) > _LONGEST:
         return None
+    if mark == "." and _PLAIN.fullmatch(cell):
+        return float(cell)
     text = cell if cell.isascii() else cell.translate(_TYPOGRAPHY)
     text = text if mark == "." else text.translate(_SWAP_MARKS)
     if "/" in text:
@@ -64,6 +68,8 @@ def is_number(cell: str) -> bool:
 
 def pair_separator(cell: str) -> str | None:
     """What stands between the two numbers of a cell such as "(3, -3)", or None if it is no such cell."""
+    if not _MAY_BE_PAIR.search(cell):
+        return None
     for separator in (";", "|", ",", ", ", "/"):
         halves = cell.strip("()[]").split(separator, 2)
         if len(halves) == 2 and all(is_number(half.strip()) for half in halves):
@@ -74,5 +80,5 @@ def pair_separator(cell: str) -> str | None:
 def kind_of(cell: str) -> Kind:
     if cell in MISSING:
         return Kind.MISSING
-    is_value = is_number(cell) or _FAILURE.fullmatch(cell) or pair_separator(cell)
+    is_value = _PLAIN.fullmatch(cell) or is_number(cell) or _FAILURE.fullmatch(cell) or pair_separator(cell)
     return Kind.VALUE if is_value else Kind.TEXT

@@ -4,11 +4,12 @@ import csv
 import itertools
 import re
 
-from hannan.files.numbers import Kind, is_number, kind_of
+from hannan.files.cells.numbers import Kind, is_number, kind_of
 
 # The rarer a character is inside a cell, the earlier it is tried.
 _SEPARATORS = "\t;|, "
 _SAMPLE_LINES, _SAMPLE_WIDTH, _VOTERS = 100, 1000, 9
+_DIGIT = re.compile(r"\d")
 _ITEM = "[-+−0-9./% ]{1,40}"
 _BRACKETED = re.compile(rf"(?<![^\s,])\({_ITEM}(,{_ITEM}){{1,50}}\)".encode())
 _TWO_NUMBERS = re.compile(r"[-+−]?\d+\)?%? +\(?[-+−]?\d[-+−\d ]*")
@@ -35,10 +36,10 @@ def _sample(text: bytes) -> list[str]:
 def find_separator(text: bytes) -> str:
     """The first separator that cuts numbers out of the lines, or failing that the first that cuts at all."""
     sample = _sample(text)
-    voters = ([line for line in sample if re.search(r"\d", line)] or sample)[-_VOTERS:]
+    voters = (list(filter(_DIGIT.search, sample)) or sample)[-_VOTERS:]
     fallback = None
     for separator in _SEPARATORS:
-        rows = [row for line in voters if _is_cut(row := _cut(line, separator))]
+        rows = [row for line in voters if separator in line and _is_cut(row := _cut(line, separator))]
         if 3 * len(rows) < len(voters) or not rows or (separator == "," and _commas_are_inside(sample, rows)):
             continue
         if any(kind_of(cell) is Kind.VALUE for cell in itertools.chain.from_iterable(rows)):
@@ -61,6 +62,8 @@ def _is_cut(row: list[str]) -> bool:
 
 def _commas_are_inside(sample: list[str], rows: list[list[str]]) -> bool:
     """Whether spaces separate cells that hold commas, as in `1,5 2,5` or `3,-3 -1,1`."""
-    joined = [[cell for cell in row[1:] if _TWO_NUMBERS.fullmatch(cell)] for row in rows]
-    has_header = any("," in line and not re.search(r"\d", line) for line in sample)
-    return all(joined) and not has_header and not all(map(is_number, itertools.chain.from_iterable(joined)))
+    if not all(any(map(_TWO_NUMBERS.fullmatch, row[1:])) for row in rows):
+        return False
+    has_header = any("," in line and not _DIGIT.search(line) for line in sample)
+    joined = (cell for row in rows for cell in row[1:] if _TWO_NUMBERS.fullmatch(cell))
+    return not has_header and not all(map(is_number, joined))

@@ -3,9 +3,8 @@
 import functools
 import itertools
 
-from hannan.files.numbers import Kind, kind_of
-from hannan.files.outline import Outline, usual
-from hannan.files.rows import SAMPLE
+from hannan.files.cells.numbers import Kind, kind_of
+from hannan.files.layout.outline import SAMPLE, Outline, usual
 
 MAX_LINES_AROUND = 100
 
@@ -47,10 +46,10 @@ class Surroundings:
 
     def _is_sentence(self, at: int) -> bool:
         """Whether a line has phrases, and a space after its first comma, unlike the table's last line."""
-        outline = self._outline
-        if self._rows.separator != "," or min(outline.count[at], outline.count[-1]) < 2:
+        outline, is_spaced = self._outline, self._rows.is_spaced
+        if is_spaced is None or self._rows.separator != "," or outline.count[[at, -1]].min() < 2:
             return False
-        this, last = self._rows.initials(self._rows.starts[outline.kept[[at, -1]]] + 1) == ord(" ")
+        this, last = is_spaced[outline.kept[[at, -1]]]
         return bool(this and not last) and any(" " in cell for cell in self._filled(at))
 
     def _is_data(self, at: int) -> bool:
@@ -83,7 +82,7 @@ class Surroundings:
 
     def _may_label_rows(self, below: int) -> bool:
         """Whether the first column, from this row down, may hold the row names that R writes."""
-        cells = self._rows.take(self._rows.starts[self._outline.kept[below : below + SAMPLE]]).to_pylist()
+        cells = self._rows.cells.texts(self._rows.starts[self._outline.kept[below : below + SAMPLE]])
         if Kind.TEXT in map(kind_of, cells):
             return True
         numbered = len(set(cells)) == len(cells) and not any(cell.startswith("-") for cell in cells)

@@ -1,21 +1,20 @@
 """Decide whether a table's first row and first column hold labels or numbers, and refuse to guess."""
 
 import itertools
+import math
 import re
 from collections.abc import Sequence
 from typing import NoReturn
 
-import numpy as np
-
 from hannan._wording import counted
-from hannan.files.grid import Grid
-from hannan.files.numbers import Kind, kind_of, number
+from hannan.files.cells.numbers import Kind, kind_of, number
+from hannan.files.layout.grid import Grid
+from hannan.files.layout.outline import SAMPLE
 from hannan.files.reading import Reading
-from hannan.files.rows import SAMPLE
 from hannan.files.wording import Place, quoted
 
 # What people, pandas and R call a column of labels.
-_NAMES_LABELS = re.compile(
+NAMES_LABELS = re.compile(
     r"t|(?i:#|id|index|rows?|rounds?|time|step|period|date|day|week|month|year|actions?|strateg(y|ies)"
     r"|names?|labels?|unnamed: 0|\.\.\.1)"
 )
@@ -33,6 +32,8 @@ def find_margins(grid: Grid, reading: Reading) -> tuple[bool, bool]:
         return True, True
     if header is not False and index is not False and _corner_shows_labels(corner, across, down):
         return True, True
+    if _ends_in_labels(grid):
+        across = grid.top[1:-1][:SAMPLE]
     if header is None:
         header = _holds_words(
             corner, across, index or _are_words(down), lambda at: grid.place(0, at), "header"
@@ -44,7 +45,7 @@ def find_margins(grid: Grid, reading: Reading) -> tuple[bool, bool]:
         advice = "if the first row and column hold labels, pass --header --index"
         raise ValueError(f"{grid.place(0, 0)}: {cause}; {advice}")
     if header is None:
-        header = _holds_numbered_labels(grid, grid.top[bool(index) :], bool(index), "header")
+        header = _holds_numbered_labels(grid, across if index else [corner, *across], bool(index), "header")
     if index is None:
         index = _holds_numbered_labels(grid, down if header else [corner, *down], header, "index")
     return header, index
@@ -55,6 +56,14 @@ def _are_words(cells: Sequence[str]) -> bool:
     return Kind.TEXT in kinds and Kind.VALUE not in kinds
 
 
+def _ends_in_labels(grid: Grid) -> bool:
+    """Whether the first row is numbers and then the first of a column of words, and so no header."""
+    *others, last = grid.top[-SAMPLE:]
+    if len(others) < 2 or kind_of(last) is not Kind.TEXT or NAMES_LABELS.fullmatch(last):
+        return False
+    return _are_words(grid.sample(grid.width - 1)) and all(kind_of(cell) is Kind.VALUE for cell in others)
+
+
 def _counts(cells: Sequence[str], starts: Sequence[int] = (0, 1)) -> bool:
     """Whether the cells are 0, 1, 2, ... or 1, 2, 3, ..."""
     return any(all(cell == str(at) for at, cell in enumerate(cells, start)) for start in starts)
@@ -62,7 +71,7 @@ def _counts(cells: Sequence[str], starts: Sequence[int] = (0, 1)) -> bool:
 
 def _steps(cells: Sequence[str]) -> list[float]:
     """The differences between neighbours, with NaN beside a cell that is no number."""
-    values = [np.nan if (value := number(cell)) is None else value for cell in cells[:SAMPLE]]
+    values = [math.nan if (value := number(cell)) is None else value for cell in cells[:SAMPLE]]
     return [after - before for before, after in itertools.pairwise(values)]
 
 
@@ -93,9 +102,7 @@ def _corner_shows_labels(corner: str, across: list[str], down: list[str]) -> boo
         is_named = "\\" in corner  # As in "kicker \ keeper".
         both_count = kind_of(corner) is Kind.TEXT and all(len(side) > 1 and _counts(side) for side in sides)
         return (
-            is_named
-            or both_count
-            or (across == down and (has_words or bool(_NAMES_LABELS.fullmatch(corner))))
+            is_named or both_count or (across == down and (has_words or bool(NAMES_LABELS.fullmatch(corner))))
         )
     if has_words or not are_distinct:
         return has_words
@@ -131,7 +138,7 @@ def _holds_numbered_labels(grid: Grid, cells: list[str], other_is_labelled: bool
     length -= other_is_labelled
     if lines == 1 or not cells:
         return False
-    is_named = other_is_labelled and bool(_NAMES_LABELS.fullmatch(grid.top[0]))
+    is_named = other_is_labelled and bool(NAMES_LABELS.fullmatch(grid.top[0]))
     if is_named and option == "index" and lines > 2 and _rises(cells):
         return True
     # Some programs start a file with the numbers of rows and columns.
@@ -150,7 +157,7 @@ def _looks_like_labels(cells: list[str], length: int, lines: int, other_is_label
         from_one = _counts(cells) and other_is_labelled and leaves_square
         return length == 2 and lines > 2 and (_counts(cells, [0]) or from_one)
     steps = _steps(cells)
-    is_even = steps[0] > 0 and np.allclose(steps, steps[0], rtol=1e-9, atol=0)
+    is_even = steps[0] > 0 and all(math.isclose(step, steps[0]) for step in steps)
     is_count = _counts(cells, [0]) or (_counts(cells) and other_is_labelled and lines != length)
     are_years = steps[0] == 1 and len(cells[0]) > 2
     return is_count or (is_even and (leaves_square or length >= 6 or are_years))

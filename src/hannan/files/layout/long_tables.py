@@ -6,9 +6,10 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from hannan.files.body import Body
-from hannan.files.grid import Grid, label
-from hannan.files.numbers import Kind, kind_of
+from hannan.files.cells.numbers import Kind, kind_of
+from hannan.files.cells.store import as_array
+from hannan.files.layout.body import Body
+from hannan.files.layout.grid import Grid, label
 from hannan.files.reading import Reading
 from hannan.files.wording import quoted
 
@@ -64,10 +65,10 @@ class LongTable:
 
 def _actions(grid: Grid, header: bool, column: int) -> tuple[NDArray[np.int64], list[str]]:
     """Each line's action as a number, and the actions' labels."""
-    encoded = grid.block(slice(header, None), [column]).dictionary_encode()
+    encoded = grid.column(header, column).dictionary_encode()
     known: dict[str, int] = {}
     codes = [known.setdefault(label(cell), len(known)) for cell in encoded.dictionary.to_pylist()]
-    return np.array(codes, np.int64)[encoded.indices.to_numpy()], list(known)
+    return np.array(codes, np.int64)[as_array(encoded.indices)], list(known)
 
 
 def recognise(grid: Grid, reading: Reading) -> LongTable | None:

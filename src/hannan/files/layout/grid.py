@@ -3,15 +3,17 @@
 import dataclasses
 import unicodedata
 from collections.abc import Sequence
+from typing import Any
 
-import pyarrow as pa
+import numpy as np
 
+from hannan._vectors import Offsets
 from hannan._wording import counted
-from hannan.files.numbers import Kind, kind_of
-from hannan.files.outline import Outline
+from hannan.files.cells.numbers import Kind, kind_of
+from hannan.files.formats.rows import Rows
+from hannan.files.layout.outline import SAMPLE, Outline
+from hannan.files.layout.surroundings import Surroundings
 from hannan.files.reading import SEPARATORS, Reading
-from hannan.files.rows import SAMPLE, Positions, Rows
-from hannan.files.surroundings import Surroundings
 from hannan.files.wording import quoted
 
 
@@ -29,7 +31,7 @@ class Grid:
     """
 
     rows: Rows
-    kept: Positions
+    kept: Offsets
     left: int
     top: list[str]
     short: bool = False
@@ -37,6 +39,8 @@ class Grid:
 
     @classmethod
     def find(cls, rows: Rows, reading: Reading) -> "Grid":
+        if rows.has_schema:
+            return cls(rows, np.arange(len(rows.lines)), 0, rows.row(0))
         whole = Outline.of(rows)
         outline = whole.without_comments()
         around = Surroundings(outline)
@@ -61,16 +65,24 @@ class Grid:
     def header_place(self) -> str:
         return "the schema" if self.rows.has_schema else self.line(0)
 
-    def block(self, rows: slice, columns: Sequence[int] | Positions) -> pa.Array:
-        """The cells where these rows meet these columns, row after row."""
-        return self.rows.take(self.rows.starts[self.kept[rows]] + self.left, columns)
+    def positions(self, rows: slice, columns: Sequence[int] | Offsets) -> Offsets:
+        """Where among the file's cells these rows meet these columns, row after row."""
+        starts = self.rows.starts[self.kept[rows]] + self.left
+        return np.add.outer(starts, np.asarray(columns, np.int64)).ravel()
+
+    def texts(self, rows: slice, columns: Sequence[int]) -> list[str]:
+        return self.rows.cells.texts(self.positions(rows, columns))
+
+    def column(self, first_row: int, column: int) -> Any:
+        """The texts from this row down, as an Arrow array."""
+        return self.rows.cells.spelt(self.positions(slice(first_row, None), [column]))
 
     def labels(self, first_row: int, column: int) -> list[str]:
-        return [label(cell) for cell in self.block(slice(first_row, None), [column]).to_pylist()]
+        return list(map(label, self.texts(slice(first_row, None), [column])))
 
     def sample(self, column: int) -> list[str]:
         """The first cells of a column, below the first row."""
-        return self.block(slice(1, SAMPLE + 1), [column]).to_pylist()
+        return self.texts(slice(1, SAMPLE + 1), [column])
 
     def line(self, row: int) -> str:
         return f"{self.rows.unit} {self.rows.lines[self.kept[row]]}"
@@ -85,7 +97,7 @@ class Grid:
         if self.height < 3 or self.rows.has_schema:
             return
         width = min(self.width, SAMPLE)
-        kinds = [kind_of(cell) for cell in self.block(slice(1, 3), range(width)).to_pylist()]
+        kinds = [kind_of(cell) for cell in self.texts(slice(1, 3), range(width))]
         second, third = kinds[:width], kinds[width:]
         words_above_numbers = sum(pair == (Kind.TEXT, Kind.VALUE) for pair in zip(second, third, strict=True))
         if words_above_numbers > 1 and Kind.VALUE not in second:

@@ -1,18 +1,22 @@
 """The sizes of a file's rows, from which the table's extent is judged without reading its cells."""
 
 import dataclasses
+import re
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
-from numpy.typing import NDArray
 
+from hannan._jit import kernel
+from hannan._vectors import Mask, Offsets
 from hannan._wording import counted
-from hannan.files.rows import Positions, Rows
+from hannan.files.formats.rows import Rows
+
+# How many cells of a row or a column are looked at to tell labels from numbers.
+SAMPLE = 200
 
 # Markdown's fences and rules, and with spaces between the cells a # that stands alone.
-_NEVER_DATA = {" ": "^#+$|^```", "|": "^:?---+:?$|^```"}
-_SPREADSHEET_ERROR = "^#[A-Z/0]+[!?]$|^#N/A$"
+_NEVER_DATA = {" ": "#+$|```", "|": ":?---+:?$|```"}
+_HASHED = "#(?![A-Z/0]+[!?]$|N/A$)"  # But not a spreadsheet's error.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,24 +31,21 @@ class Outline:
     """
 
     rows: Rows
-    kept: Positions
-    size: Positions
-    count: Positions
-    first: Positions
-    end: Positions
+    kept: Offsets
+    size: Offsets
+    count: Offsets
+    first: Offsets
+    end: Offsets
 
     @classmethod
     def of(cls, rows: Rows) -> "Outline":
-        empty, size = rows.empty_cells(), np.diff(rows.starts)
-        row = np.searchsorted(rows.starts[1:], empty, side="right")
-        count = size - np.bincount(row, minlength=len(size))
+        size = np.diff(rows.starts)
+        count, first, end = np.zeros((3, len(size)), np.int64)
+        _measure(rows.cells.are_filled(), rows.starts, count, first, end)
         if not count.any():
             raise ValueError(f"{rows.name} holds no table")
-        # An empty cell leads its row if all the row's filled cells come after it, and trails it if none does.
-        filled_after = np.cumsum(count)[row] - (empty - np.arange(len(empty)))
-        first = np.bincount(row[filled_after == count[row]], minlength=len(size))
-        end = size - np.bincount(row[filled_after == 0], minlength=len(size))
-        return cls(rows, np.arange(len(size)), size, count, first, end)[np.flatnonzero(count)]
+        whole = cls(rows, np.arange(len(size)), size, count, first, end)
+        return whole if count.all() else whole[count > 0]
 
     def __len__(self) -> int:
         return len(self.kept)
@@ -55,22 +56,24 @@ class Outline:
 
     def without_comments(self) -> "Outline":
         """A row that starts with # is kept if it is as wide as the others, since that may be its label."""
-        rows, leading = self.rows, self.rows.starts[self.kept] + self.first
-        initials = list(b"#` \t-:" if rows.separator == "|" else b"#` \t")
-        suspects = np.flatnonzero(np.isin(rows.initials(leading), initials))
-        if not len(suspects):
+        rows, cells = self.rows, self.rows.cells
+        leading = rows.starts[self.kept] + self.first
+        initials = list(b"#`-:" if rows.separator == "|" else b"#`")
+        if not any(initial in cells.content for initial in initials):
             return self
+        suspects = np.flatnonzero(np.isin(cells.codes.take(cells.edges[leading], mode="clip"), initials))
+        texts = cells.texts(leading[suspects])
 
-        def starting(pattern: str) -> NDArray[np.bool_]:
+        def starting(pattern: str) -> Mask:
             found = np.zeros(len(self), bool)
-            found[suspects] = pc.match_substring_regex(rows.take(leading[suspects]), pattern)
+            found[suspects] = list(map(bool, map(re.compile(pattern).match, texts)))
             return found
 
-        hashed = starting("^#") & ~starting(_SPREADSHEET_ERROR)
+        hashed = starting(_HASHED)
         is_full = (self.size == usual(self.size if hashed.all() else self.size[~hashed])) & (self.count > 1)
         if is_full[-1] and hashed[-1]:  # Rows are labelled so, and one that is not full has lost a cell.
-            hashed = starting("^# ")
-        kept = self[~starting(_NEVER_DATA.get(rows.separator or "", "^```")) & (is_full | ~hashed)]
+            hashed = starting("# ")
+        kept = self[~starting(_NEVER_DATA.get(rows.separator or "", "```")) & (is_full | ~hashed)]
         if not len(kept):
             raise ValueError(f"{rows.name} holds only comments")
         return kept
@@ -87,7 +90,21 @@ class Outline:
             raise ValueError(f"{self.rows.name}, line {line}: {found}{advice}")
 
 
-def usual(lengths: Positions) -> int:
+def usual(lengths: Offsets) -> int:
     """The length of the rows that hold the most cells."""
     cells = np.bincount(lengths) * np.arange(lengths.max() + 1)
     return int(np.flatnonzero(cells == cells.max())[-1])
+
+
+@kernel
+def _measure(is_filled: Mask, starts: Offsets, count: Offsets, first: Offsets, end: Offsets) -> None:
+    for row in range(len(count)):
+        cells = is_filled[starts[row] : starts[row + 1]]
+        filled, left, right = 0, 0, len(cells)
+        for column in range(len(cells)):
+            filled += cells[column]
+        while left < right and not cells[left]:
+            left += 1
+        while left < right and not cells[right - 1]:
+            right -= 1
+        count[row], first[row], end[row] = filled, left, right
