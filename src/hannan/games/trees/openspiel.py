@@ -97,7 +97,7 @@ class _Walk:
         self.child, self.apply_action = root.child.__func__, root.apply_action.__func__
         self.player, self.returns = root.current_player.__func__, root.returns.__func__
         self.actions, self.action_name = root.legal_actions.__func__, root.action_to_string.__func__
-        self.stack = [(root, EMPTY, EMPTY, 1.0, 0)]
+        self.stack = [(root, self.player(root), EMPTY, EMPTY, 1.0, 0)]
         self.menus: dict[tuple[Any, ...], tuple[Any, tuple[str, ...]]] = {}
 
     def run(self) -> Builder:
@@ -107,27 +107,35 @@ class _Walk:
         deepest, most_bytes = limits.MAX_DEPTH, limits.MAX_LEAVES * LEAF.size
         try:
             while stack:
-                state, row, column, chance, depth = stack.pop()
-                while (player := player_at(state)) >= 0 and depth < deepest:
+                state, player, row, column, chance, depth = stack.pop()
+                while player >= 0 and depth < deepest:
                     name, parent, depth = label(state, player), column if player else row, depth + 1
                     entry = known[player].get(name)
                     if entry is None or entry[0] != parent:
                         entry = self._add(state, player, name, parent)
                     _, first, (action, others), _ = entry
+                    for k, other in others:
+                        after = child(state, other)
+                        if player:
+                            column = first + k
+                        else:
+                            row = first + k
+                        if (next_player := player_at(after)) == _TERMINAL:
+                            won, lost = returns(after)
+                            leaves += pack(row, column, chance, won, lost)
+                        else:
+                            stack.append((after, next_player, row, column, chance, depth))
                     if player:
-                        for k, other in others:
-                            stack.append((child(state, other), row, first + k, chance, depth))
                         column = first
                     else:
-                        for k, other in others:
-                            stack.append((child(state, other), first + k, column, chance, depth))
                         row = first
                     apply_action(state, action)
+                    player = player_at(state)
                 if player != _TERMINAL:
                     self._branch(state, player, row, column, chance, depth + 1)
                     continue
-                first_payoff, second_payoff = returns(state)
-                leaves += pack(row, column, chance, first_payoff, second_payoff)
+                won, lost = returns(state)
+                leaves += pack(row, column, chance, won, lost)
                 if len(leaves) > most_bytes:
                     limits.require_within(len(leaves) // LEAF.size, limits.MAX_LEAVES, "leaves")
         except Flaw as flaw:
@@ -151,7 +159,8 @@ class _Walk:
             outcomes = state.chance_outcomes()
             share = chance / total_probability([probability for _, probability in outcomes])
             for action, probability in reversed(outcomes):
-                self.stack.append((self.child(state, action), row, column, share * probability, depth))
+                after = self.child(state, action)
+                self.stack.append((after, self.player(after), row, column, share * probability, depth))
             return
         if player != _SIMULTANEOUS:
             raise Flaw("a node belongs to neither player nor chance")
@@ -159,9 +168,9 @@ class _Walk:
         column, column_moves = self._moves(state, COLUMN, column)
         for i, row_action in row_moves:
             for j, column_action in column_moves:
-                child = state.clone() if i or j else state
-                child.apply_actions([row_action, column_action])
-                self.stack.append((child, row + i, column + j, chance, depth))
+                after = state.clone() if i or j else state
+                after.apply_actions([row_action, column_action])
+                self.stack.append((after, self.player(after), row + i, column + j, chance, depth))
 
     def _moves(self, state: Any, player: int, parent: int) -> tuple[int, list[tuple[int, int]]]:
         """A player's first sequence at a simultaneous node, and all the moves. A player may have none."""

@@ -1,9 +1,9 @@
 """Walk a tree that is described a node at a time."""
 
 import random
+import struct
 import sys
-from array import array
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from hannan.games.trees import limits
@@ -13,7 +13,7 @@ from hannan.games.trees.builder import (
     PLAYERS,
     Builder,
     Flaw,
-    InformationSets,
+    Sets,
     brief,
     require_two_players,
     total_probability,
@@ -30,31 +30,23 @@ def from_rules(rules: Rules) -> TreeGame:
     if isinstance(rules, type):
         raise ValueError(f"{rules.__name__} is a class; call it to make a game: {rules.__name__}()")
     limits.require_modest(rules.root, lambda state, generator: _random_step(rules, state, generator))
-    return collect(rules).game()
-
-
-def _in_state(state: Any) -> str:
-    return f"in state {brief(state)}"
-
-
-def collect(rules: Rules, place: Callable[[Any], str] = _in_state) -> Builder:
-    """The information sets and the leaves. `place` says where the node of a state is."""
-    builder = Builder()
-    for row, column, chance, payoff, state in leaves(rules, builder.sets, place):
+    builder, pack = Builder(), LEAF.pack
+    for row, column, chance, payoff, state in leaves(rules, builder.sets):
         try:
-            pair = array("d", [*payoff] if hasattr(payoff, "__len__") else [payoff, -payoff])
-        except (TypeError, OverflowError):
+            if hasattr(payoff, "__len__"):
+                builder.leaves += pack(row, column, chance, *payoff)
+            else:
+                builder.leaves += pack(row, column, chance, payoff, -payoff)
+        except (TypeError, OverflowError, struct.error):
+            if isinstance(payoff, tuple | list):
+                require_two_players(len(payoff))
             raise ValueError(
-                f"the payoff {place(state)} is {brief(payoff)}, not a number or a pair"
+                f"the payoff in state {brief(state)} is {brief(payoff)}, not a number or a pair"
             ) from None
-        require_two_players(len(pair))
-        builder.leaves += LEAF.pack(row, column, chance, *pair)
-    return builder
+    return builder.game()
 
 
-def leaves(
-    rules: Rules, sets: tuple[InformationSets, InformationSets], place: Callable[[Any], str] = _in_state
-) -> Iterator[tuple[int, int, float, Any, Any]]:
+def leaves(rules: Rules, sets: Sets) -> Iterator[tuple[int, int, float, Any, Any]]:
     """Each leaf's two sequences, chance, payoff and state. Nodes are visited in prefix order."""
     stack = [(rules.root(), EMPTY, EMPTY, 1.0, 0)]
     count, deep_bytes = 0, 0
@@ -76,7 +68,7 @@ def leaves(
             else:
                 children = [(child, row, column, chance * share, depth) for share, child in _outcomes(node)]
         except Flaw as flaw:
-            raise ValueError(f"{flaw}, {place(state)}") from None
+            raise ValueError(f"{flaw}, in state {brief(state)}") from None
         stack += reversed(children)
         if count + len(stack) > limits.MAX_LEAVES:  # Each waiting node has at least one.
             limits.require_within(count + len(stack), limits.MAX_LEAVES, "leaves")
@@ -86,7 +78,7 @@ def leaves(
             limits.require_within(deep_bytes, limits.MAX_BYTES, f"bytes of states over {_DEEP:,} moves deep")
 
 
-def _moves(node: Decision, sets: tuple[InformationSets, InformationSets], parent: int) -> Any:
+def _moves(node: Decision, sets: Sets, parent: int) -> Any:
     """Each action's sequence, and the state that it leads to."""
     player, label, moves = node
     if player not in (0, 1):
