@@ -1,51 +1,25 @@
-"""The speed of combining forecasts, beside river's EWARegressor."""
+"""The speed of combining forecasts through each interface, beside river's EWARegressor."""
 
 import functools
+import shutil
 import subprocess
 import sys
 import tempfile
 import tracemalloc
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
-from river import base, ensemble
 
 import hannan as hn
-from benchmarks.timing import Row, benchmark, race, seconds
+from benchmarks import river_script
+from benchmarks.timing import Row, benchmark, duel, race, seconds
 
-RIVER_ROWS = 1000
+LENGTHS = (1000, 10_000, 100_000)
 TARGETS = {(None, 10): 3, (None, 100): 5, ("mlpoly", 10): 30, ("mlpoly", 100): 30}
-
-# What a river user would run in place of the command.
-RIVER_SCRIPT = """
-import sys, pandas as pd
-from river import base, ensemble
-class Column(base.Regressor):
-    def __init__(self, at): self.at = at
-    def learn_one(self, x, y): pass
-    def predict_one(self, x): return x[self.at]
-table = pd.read_csv(sys.argv[1], parse_dates=["ds"])
-model, issued = ensemble.EWARegressor([Column(at) for at in range(10)], learning_rate=0.01), []
-for x, y in zip(table.iloc[:, 3:].to_numpy().tolist(), table["y"].tolist()):
-    issued.append(model.learn_predict_one(x, y))
-table.assign(prediction=issued).to_csv(sys.argv[2])
-"""
-
-
-class Column(base.Regressor):
-    """The cheapest expert that river can be given: it looks its forecast up."""
-
-    def __init__(self, at: int) -> None:
-        self.at = at
-
-    def learn_one(self, x: list[float], y: float) -> None:
-        pass
-
-    def predict_one(self, x: list[float]) -> float:
-        return x[self.at]
+RIVER_ROWS = 1000  # Its time a row does not depend on the length.
 
 
 def sample(random: np.random.Generator, length: int, experts: int) -> tuple[np.ndarray, np.ndarray]:
@@ -62,96 +36,125 @@ def long_table(random: np.random.Generator, series: int, length: int, experts: i
     return pd.DataFrame(keys | {"y": y} | {f"m{at}": forecasts[:, at] for at in range(experts)})
 
 
-def river_row(random: np.random.Generator, experts: int) -> float:
-    """River's seconds a row, which do not depend on the length, by its one call that predicts and learns."""
-    y, forecasts = (part.tolist() for part in sample(random, RIVER_ROWS, experts))
-
-    def run() -> None:
-        model = ensemble.EWARegressor([Column(at) for at in range(experts)], learning_rate=0.01)
-        for x, outcome in zip(forecasts, y, strict=True):
-            model.learn_predict_one(x, outcome)
-
-    return seconds(run) / RIVER_ROWS
+def with_horizons(table: pd.DataFrame) -> pd.DataFrame:
+    """Each row forecast one, two and three steps ahead."""
+    parts = [table.assign(cutoff=table["ds"] - pd.Timedelta(hours=steps)) for steps in (1, 2, 3)]
+    return pd.concat(parts).sort_values(["unique_id", "cutoff", "ds"], ignore_index=True)
 
 
-def step_by_step(y: list[float], forecasts: np.ndarray) -> None:
-    combiner = hn.Combiner()
-    for x, outcome in zip(forecasts, y, strict=True):
-        combiner.predict(x)
-        combiner.update(outcome)
-
-
-def plain_plot(table: pd.DataFrame, path: Path) -> None:
-    figure = Figure()
-    forecasts, weights = figure.subplots(2)
-    forecasts.plot(table["ds"], table[["y", "prediction"]])
-    weights.plot(table["ds"], table.filter(like="weight_"))
-    figure.savefig(path)
+def _against_river(
+    case: str, ours: Callable[[], object], rows: int, experts: int, seed: int, target: float = 2
+) -> Row:
+    y, forecasts = (part.tolist() for part in sample(np.random.default_rng(seed), RIVER_ROWS, experts))
+    theirs = functools.partial(river_script.combine, y, forecasts, range(experts))
+    return duel(case, ours, "river", theirs, target, per=(rows, RIVER_ROWS))
 
 
 @benchmark
-def rows(seed: int) -> Iterator[Row]:
+def whole_tables(seed: int) -> Iterator[Row]:
     random = np.random.default_rng(seed)
-    for learner in (None, "mlpoly"):
-        hn.combine(*sample(random, 100, 2), learner=learner)
-    river = {experts: river_row(random, experts) for experts in (10, 100)}
     for (learner, experts), target in TARGETS.items():
-        for length in (1000, 10_000, 100_000):
-            ours = seconds(functools.partial(hn.combine, *sample(random, length, experts), learner=learner))
-            case = f"{learner or 'default'}, {experts} experts, {length:,} rows, a row"
-            yield race(case, ours / length, "river", river[experts], target)
+        for length in LENGTHS:
+            ours = functools.partial(hn.combine, *sample(random, length, experts), learner=learner)
+            case = f"{'`MLPoly`' if learner else 'Default'}, {experts} experts, {length:,} rows"
+            yield _against_river(case, ours, length, experts, seed, target)
+    frames = {f"{length:,} rows": long_table(random, 1, length, 10) for length in LENGTHS}
+    frames["1,000 series of 100 rows"] = long_table(random, 1000, 100, 10)
+    frames["300 such series at 3 horizons"] = with_horizons(long_table(random, 300, 100, 10))
+    for case, frame in frames.items():
+        ours = functools.partial(hn.combine, frame)
+        yield _against_river(f"Data frame, 10 experts, {case}", ours, len(frame), 10, seed)
+
+
+def _step_by_step(y: list[float], forecasts: Sequence[Any], times: Sequence[Any]) -> None:
+    combiner = hn.Combiner()
+    for outcome, row, time in zip(y, forecasts, times, strict=True):
+        combiner.predict(row, time)
+        combiner.update(outcome, time)
+
+
+@benchmark
+def single_rows(seed: int) -> Iterator[Row]:
+    random, length = np.random.default_rng(seed), 4000
+    untimed, dates = [None] * length, list(pd.date_range("2020", periods=length, freq="h").to_pydatetime())
     for experts in (10, 100):
-        y, forecasts = sample(random, 5000, experts)
-        step_by_step(y.tolist(), forecasts)  # Growing the learner compiles a kernel of its own.
-        ours = seconds(functools.partial(step_by_step, y.tolist(), forecasts)) / len(y)
-        yield race(f"Combiner, {experts} experts, predict and update", ours, "river", river[experts])
-    for length in (1000, 10_000, 100_000):
-        ours = seconds(functools.partial(hn.combine, long_table(random, 1, length, 10))) / length
-        yield race(f"data frame, 10 experts, {length:,} rows, a row", ours, "river", river[10])
-    yield from many_series(random)
-    yield from files(random)
+        table = long_table(random, 1, length, experts)
+        y, frame = table["y"].tolist(), table.filter(regex=r"^m\d")
+        lists, series = frame.to_numpy().tolist(), [row for _, row in frame.iterrows()]
+        cases: dict[str, Any] = {
+            "a list": (lists, untimed),
+            "an array": (frame.to_numpy(), untimed),
+            "a dict": (frame.to_dict("records"), untimed),
+            "a list and a date": (lists, dates),
+        }
+        for case, arguments in cases.items():
+            ours = functools.partial(_step_by_step, y, *arguments)
+            yield _against_river(f"{experts} experts, {case}", ours, length, experts, seed)
+        yield duel(
+            f"{experts} experts, a pandas series",
+            functools.partial(_step_by_step, y, series, untimed),
+            "river",
+            functools.partial(river_script.combine_series, y[:RIVER_ROWS], series[:RIVER_ROWS]),
+            per=(length, RIVER_ROWS),
+        )
 
 
-def many_series(random: np.random.Generator) -> Iterator[Row]:
-    table = long_table(random, 10_000, 1000, 5)
-    alone = seconds(lambda: hn.combine(table, threads=1))
-    yield race(
-        "10,000 series of 1,000 rows, 5 experts", seconds(lambda: hn.combine(table)), "one thread", alone
-    )
+@benchmark
+def many_series(seed: int) -> Iterator[Row]:
+    table = long_table(np.random.default_rng(seed), 10_000, 1000, 5)
+    hn.combine(table.head(2000))
+    alone, spread = seconds(lambda: hn.combine(table, threads=1)), seconds(lambda: hn.combine(table))
+    yield race("10,000 series of 1,000 rows, 5 experts", spread, "one thread", alone)
     tracemalloc.start()
     hn.combine(table)
     peak, size = tracemalloc.get_traced_memory()[1], table.memory_usage(deep=True).sum()
     tracemalloc.stop()
-    yield Row("its peak memory", f"{peak / 1e6:,.0f} MB", f"the table: {size / 1e6:,.0f} MB", size / peak)
+    yield Row("Its peak memory", f"{peak / 1e6:,.0f} MB", f"the table: {size / 1e6:,.0f} MB", size / peak)
 
 
-def files(random: np.random.Generator) -> Iterator[Row]:
-    def command(*arguments: object) -> float:
+def _next_day(case: str, table: pd.DataFrame, folder: Path) -> Row:
+    made = table.get("cutoff", table["ds"])
+    today, yesterday = table[made == made.max()], hn.Combiner()
+    yesterday.combine(table[made < made.max()])
+    yesterday.save(folder / "yesterday.state")
+
+    def job() -> None:
+        with hn.Combiner.resume(folder / "today.state") as combiner:
+            combiner.combine(today)
+
+    times = []
+    for _ in range(5):
+        shutil.copy(folder / "yesterday.state", folder / "today.state")
+        times.append((seconds(job, 1e-9), seconds(lambda: hn.combine(table), 1e-9)))
+    ours, theirs = np.min(times, axis=0)
+    return race(case, ours, "all days anew", theirs, 2)
+
+
+@benchmark
+def daily_jobs(seed: int) -> Iterator[Row]:
+    random = np.random.default_rng(seed)
+    with tempfile.TemporaryDirectory() as folder:
+        for series, days in ((100, 101), (1000, 101), (10_000, 101), (1000, 1001)):
+            table = long_table(random, series, days, 5)
+            yield _next_day(f"{series:,} series, day {days:,}", table, Path(folder))
+        table = with_horizons(long_table(random, 1000, 101, 5))
+        yield _next_day("1,000 series at 3 horizons, day 101", table, Path(folder))
+
+
+@benchmark
+def command(seed: int) -> Iterator[Row]:
+    def python(*arguments: object) -> Callable[[], object]:
         line = [sys.executable, *map(str, arguments)]
-        return seconds(lambda: subprocess.run(line, check=True, capture_output=True))
+        return functools.partial(subprocess.run, line, check=True, capture_output=True)
 
-    with tempfile.TemporaryDirectory() as name:
-        source, out, state = (Path(name) / file for file in ("table.csv", "out.csv", "state.json"))
-        for length in (1000, 10_000, 100_000):
+    random = np.random.default_rng(seed)
+    with tempfile.TemporaryDirectory() as folder:
+        source, out = Path(folder, "table.csv"), Path(folder, "out.csv")
+        ours = python("-m", "hannan", "combine", source, "--out", out)
+        theirs = python("-m", "benchmarks.river_script", source, out)
+        for length in LENGTHS:
             table = long_table(random, 1, length, 10)
             table.round(dict.fromkeys(table.columns[2:], 3)).to_csv(source, index=False)
-            ours = command("-m", "hannan", "combine", source, "--out", out)
-            yield race(f"command, {length:,} rows", ours, "river", command("-c", RIVER_SCRIPT, source, out))
-            fit = hn.combine(table, level=90)
-            plain = seconds(functools.partial(plain_plot, fit.table, Path(name) / "plain.png"))
-            for draw, file in ((hn.plot, "plot.png"), (hn.report, "report.html")):
-                draw(hn.combine(table.head(20)), Path(name) / file)
-                took = seconds(functools.partial(draw, fit, Path(name) / file))
-                yield race(f"{file}, {length:,} rows", took, "a plain plot", plain)
-
-        table = long_table(random, 1000, 101, 5)
-        is_new = table["ds"] == table["ds"].max()
-        with hn.Combiner.resume(state) as combiner:
-            combiner.combine(table[~is_new])
-
-        def next_day() -> None:
-            with hn.Combiner.resume(state) as combiner:
-                combiner.combine(table[is_new])
-
-        rerun = seconds(lambda: hn.combine(table))
-        yield race("a day's job on a state of 1,000 series", seconds(next_day), "all 101 days anew", rerun)
+            times = [(seconds(ours), seconds(theirs)) for _ in range(3)]
+            best_ours, best_theirs = np.min(times, axis=0)
+            yield race(f"10 experts, {length:,} rows", best_ours, "pandas and river", best_theirs, 2)

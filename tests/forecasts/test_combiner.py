@@ -142,6 +142,52 @@ def test_a_row_that_had_no_forecasts_gets_one_when_they_come(table):
     assert_array_equal(combiner.combine(frame).prediction, hn.combine(frame).prediction)
 
 
+def test_a_pending_row_with_other_forecasts_keeps_its_own_and_says_so(table):
+    frame, combiner = table(5).assign(y=[1, 2, 3, np.nan, np.nan]), hn.Combiner()
+    first = combiner.combine(frame)
+    with pytest.warns(UserWarning, match="2 rows were given other forecasts than before"):
+        assert_array_equal(combiner.combine(frame.assign(m0=0.0)).prediction, first.prediction)
+
+
+def test_a_new_key_that_looks_like_a_known_one_is_remarked_on_once(table):
+    frame, combiner = table(3).assign(unique_id=["north", "North", "North"]), hn.Combiner()
+    combiner.combine(frame[:1])
+    with pytest.warns(UserWarning, match="'North' is taken as another series than 'north'"):
+        combiner.combine(frame[1:2])
+    combiner.combine(frame)
+
+
+@pytest.mark.parametrize("freq", ["D", "MS"])
+@pytest.mark.parametrize("zone", [None, "Asia/Tokyo"])
+def test_forecasts_and_outcomes_may_come_in_tables_of_their_own(rolling, path, freq, zone):
+    frame = rolling(freq, 14).drop(columns="steps")
+    frame = frame.assign(**{name: frame[name].dt.tz_localize(zone) for name in ("ds", "cutoff")})
+    (_, first), *later = frame.groupby("cutoff")
+    combiner, issued = hn.Combiner(), pd.Series(np.nan, frame.index)
+    issued[first.index] = combiner.combine(first.assign(y=np.nan)).prediction
+    for day, rows in later:
+        known = frame[frame["ds"] == day]
+        settled = combiner.combine(known[["unique_id", "ds", "y"]].drop_duplicates()).table
+        assert sorted(settled["cutoff"]) == sorted(known["cutoff"])
+        issued[rows.index] = combiner.combine(rows.drop(columns="y")).prediction
+    assert_array_equal(issued, hn.combine(frame).prediction)
+
+
+def test_a_table_that_lacks_a_column_is_refused_where_that_is_in_doubt(rolling):
+    frame, combiner = rolling(), hn.Combiner()
+    combiner.combine(frame)
+    outcomes = frame.loc[[0], ["unique_id", "ds", "y"]]
+    for doubtful, message in [
+        (frame.rename(columns={"y": "sales"}), "no column 'y', and 'sales' is new"),
+        (frame.drop(columns="cutoff"), "forecasts need the column 'cutoff'"),
+        (outcomes.assign(unique_id="c"), "no forecast is on record"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            combiner.combine(doubtful)
+    with pytest.warns(UserWarning, match="1 row was not learnt from"):
+        combiner.combine(pd.concat([outcomes, outcomes.assign(unique_id="c")]))
+
+
 def test_a_row_from_the_past_gets_no_forecast_that_knows_its_future(table):
     frame, combiner = table(10), hn.Combiner()
     combiner.combine(frame.drop(index=4))

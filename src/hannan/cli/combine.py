@@ -16,7 +16,7 @@ EXAMPLE = """hannan combine demand.csv --level 90 --out combined.csv --report co
 hannan combine prices.csv --target price --by market --block 1D
 hannan combine today.csv --state demand.state --out tomorrow.csv"""
 
-_MOST_EXPERTS, _MOST_FORECASTS = 20, 12
+_MOST_FORECASTS = 12
 
 
 def _text(metavar: str, description: str) -> Any:
@@ -63,7 +63,7 @@ def command(
     from hannan import _atomic, _parallel
     from hannan.forecasts import columns, frames
     from hannan.forecasts.combine import combine_observations
-    from hannan.forecasts.options import Options
+    from hannan.forecasts.options import Options, Roles
 
     outputs.check(table, state)
     chosen = {
@@ -75,16 +75,10 @@ def command(
         "learner": learner,
     }
     given: dict[str, Any] = {name: value for name, value in chosen.items() if value is not None}
-    roles: dict[str, Any] = {
-        "target": target,
-        "time": time,
-        "cutoff": cutoff,
-        "by": by or None,
-        "experts": expert or None,
-    }
+    roles = Roles(target, time, cutoff, by or None, expert or None)
     if state is None:
         settings, read = Options(**given), _read(table, reading, by or [])
-        found = columns.choose(read.frame, **roles)
+        found = columns.choose(read.frame, roles)
         terminal.note(f"Took as {found}.")
         data = frames.from_frame(read.frame, found, read.place, read.offsets)
         with _parallel.cluster(scheduler) as executor, terminal.progress("Combining"):
@@ -96,7 +90,7 @@ def command(
     _atomic.require_writable(state, [table])
     with hannan.Combiner.resume(state, **given) as combiner:
         read = _read(table, reading, by or combiner.by)
-        fit = combiner.combine(read.frame, **roles, place=read.place, offsets=read.offsets)
+        fit = combiner.combine(read.frame, **roles._asdict(), place=read.place, offsets=read.offsets)
         terminal.note(f"Took as {fit.data.columns}.")
         _deliver(fit, outputs)  # Before the state is saved: a job that fails here can simply be run again.
 
@@ -122,22 +116,12 @@ def _for_a_file(fit: Any) -> Any:
 
 
 def _display(fit: Any) -> Iterator[str | Listing]:
+    from hannan.forecasts import listings
+
     yield f"Combined {fit.headline}."
     if fit.scored.any():
-        summary = fit.summary(hindsight=False)
-        experts = summary.iloc[-len(fit.experts) :].sort_values("weight", ascending=False, kind="stable")
-        shown = summary.loc[[*summary.index[: -len(experts)], *experts.index[:_MOST_EXPERTS]]]
-        headers = [
-            name.upper() if name == "rmse" else name.capitalize() for name in ("forecast", *shown.columns)
-        ]
-        yield Listing(headers, list(shown.itertuples()))
-        if len(experts) > _MOST_EXPERTS:
-            yield f"{len(experts) - _MOST_EXPERTS:,} more experts have less weight."
-    if len(ahead := fit.ahead):
-        rows = ahead.tail(_MOST_FORECASTS)
-        yield (
-            "Rows with no outcome yet"
-            + f", the last {len(rows)} of {len(ahead):,}" * (len(rows) < len(ahead))
-            + ":"
-        )
-        yield Listing(list(rows.columns), list(rows.itertuples(index=False)))
+        yield from filter(None, listings.comparison(fit, fit.summary(hindsight=False)))
+    ahead, caption = listings.ahead(fit, _MOST_FORECASTS)
+    if ahead.rows:
+        yield f"{caption}:"
+        yield ahead

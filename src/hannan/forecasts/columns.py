@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from hannan import names
-from hannan.forecasts.options import spelt
-from hannan.names import loosely
+from hannan.forecasts.options import Roles, spelt
 
 # Each tuple is tried in turn, and the first that matches any column decides.
 _TARGETS = (("y",), ("actual", "actuals", "target", "outcome", "observed", "observation", "truth"))
@@ -51,21 +50,11 @@ class Columns:
         return "; ".join(said + ["no time, so the rows are taken in order"] * (self.time is None))
 
 
-def choose(
-    frame: pd.DataFrame,
-    *,
-    target: Any = None,
-    time: Any = None,
-    cutoff: Any = None,
-    by: Any = None,
-    experts: Any = None,
-    trusted: Collection[str] = (),
-) -> Columns:
+def choose(frame: pd.DataFrame, given: Roles, trusted: Collection[str] = ()) -> Columns:
     """The parts, from the names given and else from the table. `trusted` names have been experts before."""
-    given = {"target": target, "time": time, "cutoff": cutoff, "by": by, "experts": experts}
     found = {
-        part: [names.find("column", name, frame.columns) for name in as_names(value, part)]
-        for part, value in given.items()
+        role: [names.find("column", name, frame.columns) for name in as_names(value, role)]
+        for role, value in given._asdict().items()
     }
     taken = [name for group in found.values() for name in group]
     if repeated := [name for name, count in collections.Counter(taken).items() if count > 1]:
@@ -73,10 +62,10 @@ def choose(
     table, spoken_for = dict(frame.items()), {*taken, *trusted}
     free = [name for name in table if name not in spoken_for]
 
-    def settle(part: str, *guesses: list[str]) -> str | None:
-        candidates = found[part] or next(filter(None, guesses), [])
+    def settle(role: str, *guesses: list[str]) -> str | None:
+        candidates = found[role] or next(filter(None, guesses), [])
         if len(candidates) > 1:
-            raise ValueError(f"the {part} may be any of {_listed(candidates)}; name it with {spelt(part)}")
+            raise ValueError(f"the {role} may be any of {_listed(candidates)}; name it with {spelt(role)}")
         free[:] = [name for name in free if name not in candidates]
         return candidates[0] if candidates else None
 
@@ -86,14 +75,14 @@ def choose(
     outcome = settle("target", *map(called, _TARGETS))
     if outcome is None:
         raise ValueError(f"cannot tell the outcome; name one of {_listed(free)} with {spelt('target')}")
-    keys = found["by"] if by is not None else list(filter(None, [settle("by", called(["unique_id"]))]))
+    keys = found["by"] if given.by is not None else list(filter(None, [settle("by", called(["unique_id"]))]))
     issued = settle("cutoff", called(["cutoff"]))
     dated = [name for name in free if name.strip().lower() in _TIMES[1] or _holds_dates(table[name])]
     periods = [name for name in called(_PERIODS) if table[name].is_unique or keys]
     when = settle("time", called(_TIMES[0]), dated, periods)
     if issued is not None and when is None:
         raise ValueError(f"a cutoff needs a time; name its column with {spelt('time')}")
-    if experts is None:
+    if given.experts is None:
         chosen = {name for name in free if _is_expert(table[name], table[outcome], when is not None)}
         chosen |= set(trusted) - set(taken)
         found["experts"] = [name for name in table if name in chosen]
@@ -104,34 +93,11 @@ def choose(
     return Columns(outcome, when, issued, tuple(keys), tuple(found["experts"]), ignored)
 
 
-def as_before(frame: pd.DataFrame, given: dict[str, Any], before: dict[str, Any]) -> dict[str, Any]:
-    """The parts for a table that continues earlier ones. Only the experts may change."""
-    roles = dict(given)
-    for part, earlier in before.items():
-        spellings = [[loosely(name) for name in as_names(value, part)] for value in (given[part], earlier)]
-        if given[part] is None:
-            present = {loosely(name) for name in frame.columns}
-            absent_sleep = part == "experts" and earlier is not None
-            roles[part] = [n for n in earlier if loosely(n) in present] if absent_sleep else earlier
-        elif part != "experts" and spellings[0] != spellings[1]:
-            raise ValueError(
-                f"the earlier tables had {part}={earlier!r}, which conflicts with {part}={given[part]!r}; "
-                "leave the option out, or start a new state file"
-            )
-    return roles
-
-
-def respelt(frame: pd.DataFrame, experts: Collection[str]) -> pd.DataFrame:
-    """The frame, with any column that is an absent expert's name in another letter case renamed to it."""
-    absent = {loosely(name): name for name in experts if name not in frame.columns}
-    return frame.rename(columns=lambda name: name if name in experts else absent.pop(loosely(name), name))
-
-
-def as_names(value: Any, part: str) -> list[str]:
+def as_names(value: Any, role: str) -> list[str]:
     """None, one name or several, as a list."""
     several = isinstance(value, Iterable) and not isinstance(value, str)
-    if several and part not in ("by", "experts"):
-        raise ValueError(f"{part} must be the name of one column")
+    if several and role not in ("by", "experts"):
+        raise ValueError(f"{role} must be the name of one column")
     return [] if value is None else list(map(str, value)) if several else [str(value)]
 
 
@@ -185,16 +151,11 @@ def _counts_rows(column: pd.Series, outcome: pd.Series) -> bool:
         return False
     values = np.asarray(column, np.float64)
     low, high = values.min(), values.max()
-    if (
-        high != low + rows - 1
-        or (rows < 8 and low not in (0, 1))
-        or not column.is_unique
-        or (values % 1).any()
-    ):
+    is_run = high == low + rows - 1 and column.is_unique and not (values % 1).any()
+    if not is_run or (rows < 8 and low not in (0, 1)):
         return False
-    return not (pd.to_numeric(outcome, errors="coerce") - values).abs().astype(float).max() <= max(
-        2, rows / 5
-    )
+    farthest = (pd.to_numeric(outcome, errors="coerce") - values).abs().astype(float).max()
+    return not farthest <= max(2, rows / 5)
 
 
 def _listed(columns: Collection[str]) -> str:

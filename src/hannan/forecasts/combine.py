@@ -14,8 +14,9 @@ from hannan.forecasts import engine, methods, observations
 from hannan.forecasts.agenda import plan
 from hannan.forecasts.fit import Fit
 from hannan.forecasts.observations import Observations
-from hannan.forecasts.options import Options
+from hannan.forecasts.options import Options, Roles
 from hannan.forecasts.rows import Issued, Positions, Rows, issued_for
+from hannan.forecasts.streams import horizons, split
 
 # A task is a run of whole streams of about this many entries: tens of milliseconds of work.
 _ENTRIES_PER_TASK = 2**19
@@ -68,13 +69,13 @@ def combine(
         array([15. , 10.5, 10.2, 10.1])
     """
     options = Options(loss, quantile, delay, block, level, learner)
-    roles: dict[str, Any] = {"target": target, "time": time, "cutoff": cutoff, "by": by, "experts": experts}
+    roles = Roles(target, time, cutoff, by, experts)
     if forecasts is None:
         from hannan.forecasts import columns, frames
 
         frame = frames.as_frame(y)
-        data = frames.from_frame(frame, columns.choose(frame, **roles))
-    elif given := [name for name, value in roles.items() if value is not None]:
+        data = frames.from_frame(frame, columns.choose(frame, roles))
+    elif given := [name for name, value in roles._asdict().items() if value is not None]:
         raise ValueError(f"{given[0]} names a column, so pass one table in place of y and forecasts")
     elif all(isinstance(part, np.ndarray | list | tuple) for part in (y, forecasts)):
         data = observations.from_arrays(y, forecasts)
@@ -90,8 +91,8 @@ def combine_observations(
 ) -> Fit:
     data.check(options)
     threads = _parallel.thread_count(threads)
-    horizon = None if data.cutoff is None else observations.horizons(data.series, data.time, data.cutoff)
-    streams = observations.split(data, horizon)
+    horizon = None if data.cutoff is None else horizons(data.series, data.time, data.cutoff)
+    streams = split(data, horizon)
     if len(streams) == 1 and (streams.order[1:] > streams.order[:-1]).all():
         rows = data.rows(options, slice(None), np.zeros(len(data.time), np.int64))
         return Fit(data, options, streams, *_forecast(options, rows))

@@ -18,7 +18,7 @@ from hannan.forecasts.fit import Fit
 from hannan.forecasts.job import Job
 from hannan.forecasts.ledger import Remarks
 from hannan.forecasts.observations import Key, Place, largest_present, require_values, row_and_column
-from hannan.forecasts.options import Options
+from hannan.forecasts.options import Options, Roles
 from hannan.forecasts.rows import Rows, new_rows
 from hannan.forecasts.saved import file, records
 
@@ -149,21 +149,18 @@ class Combiner:
     ) -> Fit:
         """Take in a table, which may overlap earlier ones, and forecast its new rows.
 
-        The columns are found as by `hannan.combine`, and remembered. For a table read from a file, `place`
-        says where a cell was, and `offsets` has the UTC offsets that its times were written with.
+        The columns are found as by `hannan.combine`, and remembered. A later table may lack the outcome. One
+        that has only outcomes may lack the cutoff, and the result then has a row for each forecast settled.
+        For a table read from a file, `place` says where a cell was, and `offsets` has the UTC offsets that
+        its times were written with.
         """
-        from hannan.forecasts import columns, frames
+        from hannan.forecasts import sequel
 
-        job, frame = self._job, columns.respelt(frames.as_frame(table), self.experts)
-        given = {"target": target, "time": time, "cutoff": cutoff, "by": by, "experts": experts}
-        roles = columns.as_before(frame, given, job.columns)
-        chosen = columns.choose(frame, **roles, trusted=self.experts)
-        fit, remarks = job.absorb(frames.from_frame(frame, chosen, place, offsets))
-        named = job.columns.get("experts") if experts is None else list(chosen.experts)
-        job.columns = {role: getattr(chosen, role) for role in given} | {
-            "by": list(chosen.by),
-            "experts": named,
-        }
+        job, given = self._job, Roles(target, time, cutoff, by, experts)
+        data, on_reading = sequel.read(job, table, given, place, offsets)
+        fit, remarks = job.absorb(data)
+        job.columns = sequel.roles_after(job.columns, given, data.columns)
+        on_reading.warn()
         remarks.warn()
         return fit
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from hannan import _parallel
 from hannan._jit import bind, kernel, larger, smaller, state
-from hannan._vectors import Vector, assign
+from hannan._vectors import Vector, total
 from hannan.forecasts.agenda import Agenda
 from hannan.forecasts.intervals import Intervals, count_below
 from hannan.forecasts.losses import Loss
@@ -46,15 +46,17 @@ class Engine(NamedTuple):
 
     def issue(self, slot: int, rows: Rows, row: int) -> None:
         forecasts, weights = rows.forecasts[row], self.mixer.weights[slot]
-        assign(rows.weights[row], weights, 1.0)
-        total, low, high = 0.0, math.inf, -math.inf
+        mass, issued = total(weights), rows.weights[row]
+        for i in range(len(weights)):  # Without this division, two equal weights need not be a half each.
+            issued[i] = weights[i] / mass
+        mix, low, high = 0.0, math.inf, -math.inf
         for i in range(len(forecasts)):
             forecast = forecasts[i]
             awake = forecast == forecast
-            total += weights[i] * (forecast if awake else 0.0)
+            mix += issued[i] * (forecast if awake else 0.0)
             low = smaller(low, forecast if awake else math.inf)
             high = larger(high, forecast if awake else -math.inf)
-        prediction = rows.prediction[row] = smaller(larger(total, low), high)
+        prediction = rows.prediction[row] = smaller(larger(mix, low), high)
         if self.intervals.target:
             reach = self.intervals.half_width(slot)
             rows.lower[row], rows.upper[row] = prediction - reach, prediction + reach

@@ -2,16 +2,16 @@
 
 import dataclasses
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from hannan._vectors import Vector
+from hannan._vectors import Matrix, Vector
 from hannan.forecasts import clock
 from hannan.forecasts.columns import Columns, is_id
-from hannan.forecasts.observations import Observations, Place, from_arrays, row_and_column
+from hannan.forecasts.observations import Key, Observations, Place, from_arrays, row_and_column
 from hannan.forecasts.options import spelt
 from hannan.forecasts.rows import Positions
 from hannan.names import loosely
@@ -76,9 +76,18 @@ def from_pair(y: Any, forecasts: Any) -> Observations:
 
 
 def from_frame(
-    frame: pd.DataFrame, columns: Columns, place: Place = row_and_column, offsets: Any = None
+    frame: pd.DataFrame,
+    columns: Columns,
+    place: Place = row_and_column,
+    offsets: Any = None,
+    known: Set[Key] = frozenset(),
 ) -> Observations:
-    """`offsets` maps a column of times in UTC to the offsets with which they were written."""
+    """The rows of a table.
+
+    Args:
+        offsets: For a column of times in UTC, the offsets with which they were written.
+        known: The series of earlier tables.
+    """
     labels = pd.DataFrame({name: frame[name] for name in columns.keys}, frame.index)
     data = Observations(
         experts=columns.experts,
@@ -94,6 +103,7 @@ def from_frame(
     if columns.by:
         series, keys = _series([frame[name] for name in columns.by], place)
         data = dataclasses.replace(data, series=series, keys=keys)
+        _warn_of_lookalikes(data, columns.by, known)
     if columns.time is None:
         return data
     time, offset, kind = _times(frame[columns.time], place)
@@ -114,7 +124,7 @@ def from_frame(
     return data
 
 
-def _matrix(frame: pd.DataFrame, experts: Any, place: Place) -> Vector:
+def _matrix(frame: pd.DataFrame, experts: Any, place: Place) -> Matrix:
     matrix = np.empty((len(frame), len(experts)))
     for position, name in enumerate(experts):
         matrix[:, position] = _numbers(frame[name], place)
@@ -172,13 +182,12 @@ def _microseconds(column: pd.Series) -> Vector:
     return column.to_numpy("datetime64[us]").view(np.int64).astype(np.float64)
 
 
-def _series(keys: list[pd.Series], place: Place) -> tuple[Positions, tuple[tuple[str, ...], ...]]:
+def _series(keys: list[pd.Series], place: Place) -> tuple[Positions, tuple[Key, ...]]:
     series, texts = np.zeros(len(keys[0]), np.int64), []
     for key in keys:
         _require_present(key, place)
         codes, distinct = key.array.factorize()
         as_text, spellings = pd.factorize(np.array(list(map(str, distinct.tolist())), object))
-        _warn_of_lookalikes(spellings, str(key.name), as_text[codes], place)
         series = pd.factorize(series * len(spellings) + as_text[codes])[0]
         texts.append((spellings[as_text], codes))
     # Codes are given in order of first appearance.
@@ -186,16 +195,28 @@ def _series(keys: list[pd.Series], place: Place) -> tuple[Positions, tuple[tuple
     return series, tuple(zip(*(spellings[codes[firsts]] for spellings, codes in texts), strict=True))
 
 
-def _warn_of_lookalikes(spellings: Any, column: str, codes: Positions, place: Place) -> None:
-    """Keys such as "a" and "A" may well be two series, so they stay apart."""
-    first: dict[str, str] = {}
-    for code, spelling in enumerate(spellings):
-        if (earlier := first.setdefault(loosely(spelling).rstrip("."), spelling)) != spelling:
-            where = place(int((codes == code).argmax()), column)
-            warnings.warn(
-                f"{where}: {spelling[:80]!r} is taken as another series than {earlier[:80]!r}", stacklevel=2
-            )
-            return
+def _warn_of_lookalikes(data: Observations, by: tuple[str, ...], known: Set[Key]) -> None:
+    """Keys such as "a" and "A" may well be two series, so they stay apart. Only a new one is remarked on."""
+    newcomers = {code: key for code, key in enumerate(data.keys) if key not in known}
+    for position, column in enumerate(by if newcomers else ()):
+        spellings = {key[position] for key in known if len(key) == len(by)}
+        first = {_gist(spelling): spelling for spelling in sorted(spellings)}
+        for code, key in newcomers.items():
+            spelling = key[position]
+            if (
+                spelling not in spellings
+                and (earlier := first.setdefault(_gist(spelling), spelling)) != spelling
+            ):
+                where = data.place(int(np.argmax(data.series == code)), column)
+                warnings.warn(
+                    f"{where}: {spelling[:80]!r} is taken as another series than {earlier[:80]!r}",
+                    stacklevel=4,
+                )
+                return
+
+
+def _gist(key: str) -> str:
+    return loosely(key).rstrip(".")
 
 
 def _require_distinct(data: Observations, labels: pd.DataFrame) -> None:

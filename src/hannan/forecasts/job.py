@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from hannan.forecasts import clock, memory, methods, observations
+from hannan._vectors import Vector
+from hannan.forecasts import clock, memory, methods
 from hannan.forecasts.engine import Engine
 from hannan.forecasts.feed import Feed
 from hannan.forecasts.fit import Fit
@@ -13,6 +14,7 @@ from hannan.forecasts.observations import Key, Observations
 from hannan.forecasts.options import Options, spelt
 from hannan.forecasts.roster import Roster
 from hannan.forecasts.rows import Positions, Rows, issued_for
+from hannan.forecasts.streams import horizons, split
 
 # Rows to spare in a feed. Many streams share the most at first, and each gets more as it uses them.
 _LEAST_SPARE, _MOST_SPARE = 16, 4096
@@ -66,7 +68,7 @@ class Job:
         data.check(self.options)
         self.gather()
         horizon = None if data.cutoff is None else self._horizons(data, data.cutoff)
-        streams = observations.split(data, horizon)
+        streams = split(data, horizon)
         names, lengths = streams.names(data), np.diff(streams.starts)
         newcomers = [name for name in names if name not in self.streams]
         self._make_room(roster, len(self.streams) + len(newcomers), self.ledger.longest() + lengths.max())
@@ -110,6 +112,13 @@ class Job:
             self.ledger.trim(memory.replays(self.options))
             self.feeds.clear()
 
+    def on_record(self, data: Observations) -> tuple[Positions, Positions, Vector, Vector]:
+        """Each kept row's series, as the table numbers them or else -1, and its horizon, time and cutoff."""
+        codes, rows = {key: code for code, key in enumerate(data.keys)}, self.ledger.rows
+        series = np.array([codes.get(key, -1) for key, _ in self.streams], np.int64)
+        horizon = np.array([horizon for _, horizon in self.streams], np.int64)
+        return series[rows.stream], horizon[rows.stream], rows.time, rows.cutoff
+
     def _absorb(self, ledger: Ledger, batch: Rows) -> Remarks:
         remarks = ledger.absorb(self.engine, batch)
         ledger.trim(memory.replays(self.options))
@@ -136,16 +145,19 @@ class Job:
             memory.recall(self.options, engine, learnt, self.ledger.rows)
         self.engine, self.roster = engine, roster
 
-    def _horizons(self, data: Observations, cutoff: np.ndarray) -> Positions:
+    def _horizons(self, data: Observations, cutoff: Vector) -> Positions:
         """A row seen before keeps its horizon, and a new one is ranked among both."""
         import pandas as pd
 
-        codes = {key: code for code, key in enumerate(data.keys)}
-        names = np.array([(codes.get(key, -1), horizon) for key, horizon in self.streams], np.int64)
-        rows = self.ledger.rows
-        kept: Any = (*names.reshape(-1, 2)[rows.stream].T, rows.time, rows.cutoff)
+        kept: Any = self.on_record(data)
+        series, horizon, time, earlier_cutoff = kept
+        # An older row can add only its horizon and its distance, and most have those of the row before.
+        matters = (earlier_cutoff >= cutoff.min()) | (np.diff(time - earlier_cutoff, prepend=0) != 0)
+        matters |= (np.diff(series, prepend=-1) != 0) | (np.diff(horizon, prepend=0) != 0)
         none = np.zeros(len(cutoff), np.int64)
         given = (none if data.series is None else data.series, none, data.time, cutoff)
-        series, earlier, time, cutoff = map(np.concatenate, zip(kept, given, strict=True))
-        earlier = pd.Series(earlier).groupby([series, time, cutoff], sort=False).transform("max").to_numpy()
-        return np.where(earlier > 0, earlier, observations.horizons(series, time, cutoff))[-len(data.time) :]
+        series, horizon, time, cutoff = (
+            np.append(old[matters], new) for old, new in zip(kept, given, strict=True)
+        )
+        horizon = pd.Series(horizon).groupby([series, time, cutoff], sort=False).transform("max").to_numpy()
+        return horizons(series, time, cutoff, horizon)[-len(data.time) :]

@@ -37,6 +37,8 @@ class Remarks:
     forgotten: int = 0
     too_late: int = 0
     revised: int = 0
+    restated: int = 0
+    unmatched: int = 0
 
     def warn(self) -> None:
         messages = {
@@ -44,6 +46,8 @@ class Remarks:
             "so neither forecast nor learnt from again",
             "too_late": "first seen after later outcomes were learnt, so given no forecast",
             "revised": "given a second, different outcome; the first one stands",
+            "restated": "given other forecasts than before; the combination that was issued stands",
+            "unmatched": "not learnt from, since no forecast is on record for that series and time",
         }
         for name, message in messages.items():
             if count := getattr(self, name):
@@ -117,6 +121,10 @@ class Ledger:
         # A row that had no forecasts was issued none, so it may still get one.
         is_open = (rows.status[at] != LEARNT) & np.isnan(rows.forecasts[at]).all(axis=1)
         due, earlier = at[is_open], rows.outcome[at]
+        is_pending = np.isnan(earlier) & np.isnan(outcome)
+        restated = (np.abs(rows.forecasts[at[is_pending]] - batch.forecasts[wanted[is_pending]]) > 0).any(
+            axis=1
+        )
         rows.forecasts[due] = batch.forecasts[wanted[is_open]]
         rows.known_before[due] = batch.known_before[wanted[is_open]]
         rows.outcome[at] = np.where(np.isnan(earlier), outcome, earlier)
@@ -128,7 +136,9 @@ class Ledger:
             theirs[wanted] = ours[at]
         unissued = np.isnan(rows.prediction[due]) & ~np.isnan(rows.forecasts[due]).all(axis=1)
         revised = np.abs(earlier - outcome) > 0
-        return Remarks(len(batch.time) - len(wanted), int(unissued.sum()), int(revised.sum()))
+        return Remarks(
+            len(batch.time) - len(wanted), int(unissued.sum()), int(revised.sum()), int(restated.sum())
+        )
 
     def _admit(self, batch: Rows) -> tuple[Positions, Positions]:
         """Add the new rows, with no values. Returns the batch's rows that are now kept, and where."""

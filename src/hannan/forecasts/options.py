@@ -5,7 +5,7 @@ import dataclasses
 import datetime
 import functools
 import numbers
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,10 +17,18 @@ MAX_LAG_ROWS = 10**9
 MAX_LAG = datetime.timedelta(days=36_500)
 MICROSECOND = datetime.timedelta(microseconds=1)
 
-# The options that name a table's columns.
-ROLES = ("target", "time", "cutoff", "by", "experts")
 
 Lag = int | datetime.timedelta
+
+
+class Roles(NamedTuple):
+    """The columns that a caller named for each part. None leaves it to the table."""
+
+    target: Any
+    time: Any
+    cutoff: Any
+    by: Any
+    experts: Any
 
 
 @dataclasses.dataclass(frozen=True)

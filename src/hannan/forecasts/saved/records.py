@@ -7,7 +7,7 @@ from hannan.forecasts import clock, memory, methods
 from hannan.forecasts.job import Job
 from hannan.forecasts.ledger import Ledger
 from hannan.forecasts.observations import largest_present
-from hannan.forecasts.options import ROLES, Options
+from hannan.forecasts.options import Options, Roles
 from hannan.forecasts.roster import Roster
 from hannan.forecasts.rows import LEARNT, QUEUED, Rows, new_rows
 from hannan.forecasts.saved import options as saved_options
@@ -31,7 +31,7 @@ def write(job: Job) -> Record:
 def read(record: Record) -> Job:
     job = Job(saved_options.read(field(record, "options", dict)))
     job.columns = columns = field(record, "columns", dict)
-    require(not columns or columns.keys() == set(ROLES), "columns")
+    require(not columns or columns.keys() == set(Roles._fields), "columns")
     for role in (role for role in columns if columns[role] is not None):
         columns[role] = texts(columns, role) if role in ("by", "experts") else field(columns, role, str)
     if keys := field(record, "keys", list):
