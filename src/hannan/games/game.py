@@ -87,6 +87,11 @@ class Estimate(NamedTuple):
     operations: float
     basis: Any = None  # An earlier result's, renumbered for this game.
 
+    @property
+    def learned(self) -> bool:
+        """False for a guess, which is even play or the caller's start."""
+        return self.operations > 0
+
 
 class Finisher(Protocol):
     """An exact method that takes over from the learners. It lives for one `solve`."""
@@ -161,8 +166,8 @@ class Game(ABC):
         """What `solve` works on. It may lack actions that nobody needs, but its results are this game's."""
         return self
 
-    def shortcut(self, start: Pair | None) -> "Equilibrium | None":
-        """A try at an exact answer that is too quick to need a clock, from these strategies if given."""
+    def shortcut(self) -> "Equilibrium | None":
+        """A try at an exact answer that is too quick to need a clock."""
         return None
 
     def guess(self, start: Pair | None, earlier: "Equilibrium | None") -> Estimate | None:

@@ -50,7 +50,7 @@ def game(source: Any, /, **parameters: Any) -> Game:
         return _named(source, parameters)
     if parameters:
         raise ValueError(f"only named games take parameters such as {next(iter(parameters))!r}")
-    if isinstance(source, np.ndarray | list | tuple):
+    if isinstance(source, np.ndarray | list):
         return matrix_game(source)
     if isinstance(source, Game):
         return source

@@ -61,7 +61,7 @@ class Request(NamedTuple):
 
 def search(game: Game, request: Request, start: Pair | None = None) -> Equilibrium:
     """The first answer that meets the request, or else the best one found."""
-    quick = game.shortcut(start)
+    quick = game.shortcut()
     if quick is not None and (judged := request.judged(quick)).converged:
         return judged
     attempt = _Search(game, request, quick)

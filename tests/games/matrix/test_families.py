@@ -107,7 +107,7 @@ def test_the_default_tolerance_is_a_share_of_the_range_where_no_finish_fits(monk
 
 
 @pytest.mark.kernels
-@pytest.mark.parametrize("shape", [(251, 257), (1601, 3), (7, 1513)])
+@pytest.mark.parametrize("shape", [(259, 257), (1601, 3), (7, 1513)])
 def test_shapes_that_fill_no_vector(shape, check):
     payoffs = normal(np.random.default_rng(4), *shape)
     check(payoffs, hn.solve(payoffs))

@@ -66,9 +66,9 @@ def test_a_start_saves_rounds_where_no_finish_fits(monkeypatch):
         Play, "advance", lambda play, *rest: (advance(play, *rest), rounds.append(play.rounds))[0]
     )
     changed = PAYOFFS + 0.005 * PAYOFFS.T
-    hn.solve(changed)
+    hn.solve(changed, tol=2e-4)
     cold = rounds[-1]
-    hn.solve(changed, start=(earlier.row, earlier.column))
+    hn.solve(changed, tol=2e-4, start=(earlier.row, earlier.column))
     assert rounds[-1] < cold / 2
 
 

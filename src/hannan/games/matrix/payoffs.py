@@ -7,10 +7,8 @@ import numpy as np
 from hannan import _parallel
 from hannan._jit import kernel, state
 from hannan._vectors import Matrix, Vector, fill
-from hannan.games.matrix.products import Array, add_rows, aligned
+from hannan.games.matrix.products import Array, add_rows
 
-_FLOATS_PER_LINE = 16
-_TILE = 32
 _ENTRIES_PER_TASK = 2**23
 _ENTRIES_PER_SHARED_PASS = 2**20
 _SHORTEST_RUN = 4096
@@ -70,58 +68,6 @@ def dot_rows(out: Vector, matrix: Array, weights: Vector, factor: float) -> None
             s2 += r2[j] * weights[j]
             s3 += r3[j] * weights[j]
         out[i], out[i1], out[i2], out[i3] = factor * s0, factor * s1, factor * s2, factor * s3
-
-
-@state
-class RoundedPayoff(NamedTuple):
-    """A stand-in for learning: the matrix and its transpose in float32. Only played lines are read."""
-
-    rows: Array
-    columns: Array
-    sums: Array
-
-    def row_losses(self, column: Vector, out: Vector) -> None:
-        _combine(out, self.columns, column, -1.0, self.sums)
-
-    def column_losses(self, row: Vector, out: Vector) -> None:
-        _combine(out, self.rows, row, 1.0, self.sums)
-
-
-@kernel
-def _combine(out: Vector, lines: Array, weights: Vector, factor: float, scratch: Array) -> None:
-    sums = scratch[: lines.shape[1]]
-    for j in range(len(sums)):
-        sums[j] = 0.0
-    add_rows(sums, lines, np.int64(0), weights, factor)
-    for j in range(len(out)):
-        out[j] = sums[j]
-
-
-def rounded(matrix: Array, offset: float, scale: float) -> tuple[Array, Array, Array]:
-    """The fields of a `RoundedPayoff` for scale·(matrix − offset)."""
-    m, n = matrix.shape
-    tall, wide = (-(-length // _FLOATS_PER_LINE) * _FLOATS_PER_LINE for length in (m, n))
-    block = aligned(m * wide + n * tall + max(tall, wide), np.float32)
-    rows, columns, sums = np.split(block, [m * wide, m * wide + n * tall])
-    rows, columns = rows.reshape(m, wide), columns.reshape(n, tall)
-    rows[:, n:] = columns[:, m:] = 0.0
-    _round(matrix, offset, scale, rows, columns)
-    return rows, columns, sums
-
-
-@kernel
-def _round(matrix: Array, offset: float, scale: float, rows: Array, columns: Array) -> None:
-    m, n = matrix.shape
-    for first in range(0, m, _TILE):
-        tile = rows[first : first + _TILE]
-        for i in range(len(tile)):
-            source, line = matrix[first + i], tile[i]
-            for j in range(n):
-                line[j] = scale * (source[j] - offset)
-        for j in range(n):
-            line = columns[j][first:]
-            for i in range(len(tile)):
-                line[i] = tile[i, j]
 
 
 class HugePayoff(NamedTuple):

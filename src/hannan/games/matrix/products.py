@@ -11,16 +11,16 @@ from hannan._vectors import Offsets, Vector
 
 Array = NDArray[Any]
 
+# Arrays this many numbers apart never fail the compiled loops' test for overlap.
+MARGIN = 64
+
 _CACHE_LINE = 64
-_WORTH_ALIGNING = 4096
 _TERMS_PER_SUM = 8192
 _FEW = 16
 
 
 def aligned(length: int, dtype: DTypeLike) -> Array:
     """An empty vector that starts on a cache line, so that wide loads do not straddle two."""
-    if length < _WORTH_ALIGNING:
-        return np.empty(length, dtype)
     block = np.empty(length + _CACHE_LINE, dtype)
     return block[-block.ctypes.data % _CACHE_LINE // block.itemsize :][:length]
 
@@ -33,12 +33,12 @@ def read_only(array: Array) -> Array:
 
 
 @kernel
-def add_rows(out: Array, matrix: Array, first: int | np.int64, weights: Array, factor: float) -> None:
-    """out += factor · weights · matrix[:, first : first + len(out)], in the precision of `out`.
+def add_rows(out: Vector, matrix: Array, first: int, weights: Vector, factor: float) -> None:
+    """out += factor · weights · matrix[:, first : first + len(out)]
 
     Rows of weight 0 are never read. The others go four at a time, which saves most loads and stores of `out`.
     """
-    count, stop, real = len(weights), first + len(out), out.dtype.type
+    count, stop = len(weights), first + len(out)
     picked = i0 = i1 = i2 = i3 = 0
     for i in range(count):
         if weights[i] != 0.0:
@@ -51,41 +51,45 @@ def add_rows(out: Array, matrix: Array, first: int | np.int64, weights: Array, f
                 matrix[i2][first:stop],
                 matrix[i3][first:stop],
             )
-            w0 = real(factor * weights[i0])
-            w1 = real(factor * weights[i1] if picked > 1 else 0.0)
-            w2 = real(factor * weights[i2] if picked > 2 else 0.0)
-            w3 = real(factor * weights[i3] if picked > 3 else 0.0)
+            w0 = factor * weights[i0]
+            w1 = factor * weights[i1] if picked > 1 else 0.0
+            w2 = factor * weights[i2] if picked > 2 else 0.0
+            w3 = factor * weights[i3] if picked > 3 else 0.0
             for j in range(len(out)):
-                out[j] += w0 * real(r0[j]) + w1 * real(r1[j]) + w2 * real(r2[j]) + w3 * real(r3[j])
+                out[j] += w0 * r0[j] + w1 * r1[j] + w2 * r2[j] + w3 * r3[j]
             picked = 0
 
 
 @kernel
 def survey(matrix: Array, sign: float, worst: Vector, sums: Vector) -> float:
-    """Of sign·matrix: each row's least entry, then each column's greatest.
+    """Of sign·matrix: each row's least entry, then each column's greatest; and the same lines' sums.
 
-    `sums` gets the sums of the matrix's own rows and columns. Returns the largest absolute entry, or
-    infinity if one is not finite.
+    Returns the largest absolute entry, or infinity if one is not finite. The one loop both sums and stores,
+    so the sums' last bits are repeatable only if MARGIN numbers lie between the matrix and the outputs.
     """
     m, n = matrix.shape
     greatest, column_sums = worst[m:], sums[m:]
     for j in range(n):
         greatest[j], column_sums[j] = -math.inf, 0.0
-    for first in range(0, m, 4):
-        rows = matrix[first : first + 4]
-        for i in range(len(rows)):
-            least, total = math.inf, 0.0
-            for j in range(n):
-                least, total = smaller(least, sign * rows[i, j]), total + rows[i, j]
-            worst[first + i], sums[first + i] = least, total
+    for i0 in range(0, m, 4):
         # Four rows at a time save most loads and stores. The last row stands in for any missing ones.
-        last = len(rows) - 1
-        r0, r1, r2, r3 = rows[0], rows[min(1, last)], rows[min(2, last)], rows[last]
-        w1, w2, w3 = 1.0 * (last >= 1), 1.0 * (last >= 2), 1.0 * (last >= 3)
+        i1, i2, i3 = min(i0 + 1, m - 1), min(i0 + 2, m - 1), min(i0 + 3, m - 1)
+        least0 = least1 = least2 = least3 = math.inf
+        sum0 = sum1 = sum2 = sum3 = 0.0
         for j in range(n):
-            peak = larger(larger(sign * r0[j], sign * r1[j]), larger(sign * r2[j], sign * r3[j]))
-            greatest[j] = larger(greatest[j], peak)
-            column_sums[j] += r0[j] + w1 * r1[j] + w2 * r2[j] + w3 * r3[j]
+            a, b, c, d = (
+                sign * matrix[i0, j],
+                sign * matrix[i1, j],
+                sign * matrix[i2, j],
+                sign * matrix[i3, j],
+            )
+            greatest[j] = larger(greatest[j], larger(larger(a, b), larger(c, d)))
+            column_sums[j] += a + (i1 - i0) * b + (i2 - i1) * c + (i3 - i2) * d
+            least0, least1 = smaller(least0, a), smaller(least1, b)
+            least2, least3 = smaller(least2, c), smaller(least3, d)
+            sum0, sum1, sum2, sum3 = sum0 + a, sum1 + b, sum2 + c, sum3 + d
+        worst[i0], worst[i1], worst[i2], worst[i3] = least0, least1, least2, least3
+        sums[i0], sums[i1], sums[i2], sums[i3] = sum0, sum1, sum2, sum3
     size, finite = 0.0, True
     for k in range(m + n):
         size, finite = larger(size, abs(worst[k])), finite & (sums[k] == sums[k])

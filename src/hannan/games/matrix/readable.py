@@ -10,7 +10,9 @@ from hannan.games.equilibrium import Equilibrium
 from hannan.games.game import COLUMN, ROW, Estimate, Finisher, Pair
 from hannan.games.matrix import finish, small
 from hannan.games.matrix.certificate import size_that_matters
+from hannan.games.matrix.growth import Basis
 from hannan.games.matrix.normal_form import NormalForm
+from hannan.games.matrix.screen import Kept
 from hannan.games.matrix.subgame import pivot_cost
 
 
@@ -46,7 +48,13 @@ class ReadableGame(NormalForm):
         size = size_that_matters(float(size), replies, np.concatenate([column[columns], row[rows]]))
         return self.certificate((row, column), payoffs, offset, size), payoffs
 
-    def shortcut(self, start: Pair | None) -> Equilibrium | None:
+    def examine_within(self, kept: Kept, weights: Pair) -> tuple[Equilibrium, Pair]:
+        """`examine`, for the strategies that play these actions in proportion to these weights."""
+        row, column = np.zeros(self.shape[ROW]), np.zeros(self.shape[COLUMN])
+        row[kept[ROW]], column[kept[COLUMN]] = (side / side.sum() for side in weights)
+        return self.examine(row, column)
+
+    def shortcut(self) -> Equilibrium | None:
         if small.is_small(self.shape):
             return small.unpack(self, small.solve(self.whole(), self.shape)[0])
         worst = self.worst_payoffs()
@@ -75,7 +83,7 @@ class ReadableGame(NormalForm):
         gap = float(by_row.max() - by_column.min())
         return Estimate((row, column), (-by_row, by_column), gap, 0.0, earlier and self._renumbered(earlier))
 
-    def _renumbered(self, earlier: Equilibrium) -> finish.Basis | None:
+    def _renumbered(self, earlier: Equilibrium) -> Basis | None:
         """An earlier result's basis, if this game has all its actions."""
         if earlier.basis is None or not isinstance(earlier.game, NormalForm):
             return None
@@ -85,7 +93,7 @@ class ReadableGame(NormalForm):
             for side, actions in enumerate(earlier.basis.kept)
         )
         whole = all(actions.min() >= 0 and np.bincount(actions).max() == 1 for actions in kept)
-        return finish.Basis(earlier.basis.subgame, kept) if whole else None
+        return Basis(earlier.basis.subgame, kept) if whole else None
 
     def mean_payoffs(self) -> Pair:
         """Each action's payoff against uniform play."""

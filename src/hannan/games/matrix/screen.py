@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan._vectors import Offsets, Vector
+from hannan.games.game import COLUMN, ROW, Pair
 
-FIRST_SIZE = 64
 # A subgame has this share of actions to spare, and a few more: growing it later costs more than they do.
 _MARGIN, _SPARE = 0.15, 24
 # Below this share of an even weight, an action does not count as played.
-_LIGHT = 1e-3
+_LIGHT = 0.02
 _SETTLED = 0.1
 
 
@@ -27,11 +27,6 @@ class Belief(NamedTuple):
     weight: Vector
     shortfall: Vector
     scale: Vector
-
-    @classmethod
-    def of(cls, plan: Vector, loss: Vector, steps: Vector) -> "Belief":
-        scale = steps * (plan / steps).sum()
-        return cls(plan / scale, (loss - (plan * loss).sum()) * scale, scale)
 
     def within(self, kept: Offsets) -> "Belief":
         return Belief(*(vector[kept] for vector in self))
@@ -61,6 +56,15 @@ Beliefs = tuple[Belief, ...]
 Kept = tuple[Offsets, ...]  # Each side's actions in a subgame, in increasing order.
 
 
+def beliefs(plans: Pair, losses: Pair, steps: Pair | None) -> Beliefs:
+    """Both sides' beliefs. With no steps, all actions count as equally large."""
+    sides = []
+    for side, (plan, loss) in enumerate(zip(plans, losses, strict=True)):
+        scale = np.ones(len(plan)) if steps is None else steps[side] * (plan / steps[side]).sum()
+        sides.append(Belief(plan / scale, (loss - (plan * loss).sum()) * scale, scale))
+    return tuple(sides)
+
+
 def sizes(row: Belief, column: Belief) -> tuple[int, int]:
     """How many rows and columns to keep. Some equilibrium plays equally many of each."""
     fewer = min(row.played, column.played)
@@ -71,23 +75,24 @@ def sizes(row: Belief, column: Belief) -> tuple[int, int]:
     return rows, columns
 
 
+def shape(kept: Kept) -> tuple[int, int]:
+    return len(kept[ROW]), len(kept[COLUMN])
+
+
 def best(merit: Vector, count: int) -> Offsets:
-    return np.sort(np.argpartition(-merit, count - 1)[:count])
+    """The actions of greatest merit, in increasing order."""
+    return np.sort(np.argpartition(-merit, min(count, len(merit)) - 1)[:count])
 
 
-def grown(kept: Kept, beliefs: Beliefs, slack: float) -> Kept:
-    """A side gains any action that beats its kept ones by more than `slack`, and then some to spare."""
-    return tuple(_grown(actions, belief, slack) for actions, belief in zip(kept, beliefs, strict=True))
+def beating(kept: Offsets, loss: Vector, slack: float) -> int:
+    """How many actions do better than all the kept ones, by more than `slack`."""
+    return int(np.count_nonzero(loss < loss[kept].min() - slack))
 
 
-def _grown(kept: Offsets, belief: Belief, slack: float) -> Offsets:
-    shortfall = belief.shortfall / belief.scale
-    beating = int(np.count_nonzero(shortfall < shortfall[kept].min() - slack))
+def grown(kept: Offsets, loss: Vector, beating: int) -> Offsets:
+    """The kept actions, those that beat them, and some to spare; at most twice as many in all."""
     if beating == 0:
         return kept
-    merit = -belief.shortfall
+    merit = -loss
     merit[kept] = math.inf
-    # While only a few actions are played, a subgame twice the size is cheap.
-    few = belief.played < min(len(kept) / 3, FIRST_SIZE)
-    extra = len(kept) if few else min(len(kept), 3 * beating + _SPARE // 2)
-    return best(merit, min(len(merit), len(kept) + extra))
+    return best(merit, len(kept) + min(len(kept), 3 * beating + _SPARE))

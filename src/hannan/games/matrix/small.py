@@ -18,7 +18,7 @@ from hannan.games.matrix.certificate import FIGURES, conclude, size_that_matters
 from hannan.games.matrix.products import Array, read_only, survey, weigh
 from hannan.games.matrix.tableau import Tableau
 
-_MOST_ENTRIES = 250 * 250
+_MOST_ENTRIES = 256 * 256
 _MOST_ACTIONS = 1500
 # Smaller probabilities are taken for rounding errors. Where that is wrong, the certificate shows it.
 _DUST = 1e-13

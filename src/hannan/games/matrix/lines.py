@@ -1,0 +1,96 @@
+"""Passes over a dense matrix in the order in which it is stored, a run of lines at a time, on all cores."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from hannan import _parallel
+from hannan._jit import kernel
+from hannan._vectors import Matrix, Offsets, Vector
+from hannan.games.game import Pair
+from hannan.games.matrix import products
+from hannan.games.matrix.products import Array
+
+_ENTRIES_PER_TASK = 2**23
+_LINES_PER_SUM = 4096
+
+
+class Survey(NamedTuple):
+    worst: Pair  # Each row's least payoff, and each column's greatest.
+    means: Pair
+    size: float  # The largest absolute payoff, or infinity if one is not finite.
+
+
+class Lines(NamedTuple):
+    """A game's payoffs: `stored`, or its transpose if `flipped`."""
+
+    stored: Array
+    flipped: bool
+
+    def survey(self) -> Survey:
+        (m, n), sign = self.stored.shape, -1.0 if self.flipped else 1.0
+
+        def survey_run(run: slice) -> tuple[Vector, Vector, float]:
+            lines = self.stored[run]
+            worst, sums = np.empty((2, products.MARGIN + len(lines) + n))[:, products.MARGIN :]
+            return worst, sums, products.survey(lines, sign, worst, sums)
+
+        least, line_sums, greatest, sums_across = np.empty(m), np.empty(m), np.full(n, -np.inf), np.zeros(n)
+        runs, size = self._runs(), 0.0
+        for run, (worst, sums, largest) in zip(runs, _parallel.spread(survey_run, runs), strict=True):
+            least[run], line_sums[run], size = worst[:-n], sums[:-n], max(size, largest)
+            np.maximum(greatest, worst[-n:], out=greatest)
+            with np.errstate(all="ignore"):  # Such payoffs are about to be refused.
+                sums_across += sums[-n:]
+        means = self._swapped(line_sums / (sign * n), sums_across / (sign * m))
+        return Survey(self._swapped(sign * least, sign * greatest), means, size)
+
+    def weigh(self, row: Vector, column: Vector, offset: float) -> tuple[Pair, float]:
+        """(A − offset)·column and row·(A − offset), and the largest |A − offset| in play."""
+        played, sizes = (row if self.flipped else column).nonzero()[0], []
+
+        def weigh_run(lines: Array, own: Vector, other: Vector, by_line: Vector, across: Vector) -> None:
+            sizes.append(products.weigh(lines, own, other, played, offset, by_line, across))
+
+        return self._both_products(weigh_run, row, column), max(sizes)
+
+    def distances(self, offset: float, row: Vector, column: Vector) -> Pair:
+        """|A − offset|·column and row·|A − offset|"""
+        return self._both_products(lambda lines, *rest: products.add_sizes(lines, offset, *rest), row, column)
+
+    def block(self, rows: Offsets, columns: Offsets) -> Matrix:
+        lines, across = self._swapped(rows, columns)
+        out = np.empty((len(lines), len(across)))
+        _gather(self.stored, lines, across, out)
+        return np.ascontiguousarray(out.T) if self.flipped else out
+
+    def _both_products(self, product: Callable[..., None], row: Vector, column: Vector) -> Pair:
+        """Call product(lines, their weights, the other side's, out, sums across) on each run, and add up."""
+        own, other = self._swapped(row, column)
+        by_line, across = np.empty(len(own)), np.zeros(len(other))
+
+        def multiply_run(run: slice) -> Vector:
+            sums = np.zeros(len(other))
+            product(self.stored[run], own[run], other, by_line[run], sums)
+            return sums
+
+        for sums in _parallel.spread(multiply_run, self._runs()):
+            across += sums
+        return self._swapped(by_line, across)
+
+    def _runs(self) -> list[slice]:
+        m, n = self.stored.shape
+        return _parallel.blocks(m, min(_LINES_PER_SUM, _ENTRIES_PER_TASK // n))
+
+    def _swapped(self, first: Array, second: Array) -> tuple[Array, Array]:
+        """A row's vector and a column's, as those with the stored lines and across them; or the other way."""
+        return (second, first) if self.flipped else (first, second)
+
+
+@kernel
+def _gather(matrix: Array, rows: Offsets, columns: Offsets, out: Matrix) -> None:
+    for i in range(len(rows)):
+        source, line = matrix[rows[i]], out[i]
+        for j in range(len(columns)):
+            line[j] = source[columns[j]]

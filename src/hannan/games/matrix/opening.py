@@ -1,0 +1,58 @@
+"""A cheap try before any learning, in the hope that only a few actions matter."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from hannan._vectors import Offsets, Vector
+from hannan.games.equilibrium import Equilibrium
+from hannan.games.game import COLUMN, ROW, Pair
+from hannan.games.matrix import screen, small
+from hannan.games.matrix.subgame import OVERHEAD, pivot_cost
+
+if TYPE_CHECKING:
+    from hannan.games.matrix.readable import ReadableGame
+
+_FIRST_SIZE = 64
+_ROOM = 3
+_ROUNDS = 12
+_PIVOTS_PER_ACTION = 4
+# A subgame that plays this share of its actions is probably a sample of a game that does so too.
+_CROWDED = 0.42
+# The next subgame's cost counts this many times more if the last was crowded, and less if it came close.
+_ODDS = 4
+# Ties hide which actions matter, so a run of saddle points leads nowhere.
+_MOST_SADDLES = 3
+
+
+def budget(game: "ReadableGame") -> float:
+    """The operations that a hope is worth: those of a few rounds of learning."""
+    return _ROUNDS * (game.entries + OVERHEAD)
+
+
+def opening(game: "ReadableGame", losses: Pair) -> Iterator[Equilibrium]:
+    """Solve the subgame of the actions with the least of these losses, and add those that beat the result."""
+    kept = tuple(screen.best(-loss, _FIRST_SIZE) for loss in losses)
+    shape, left, saddles = screen.shape(kept), budget(game), 0
+    while left > 0 and small.is_small(shape):
+        answer, _ = small.solve(game.block(*kept), shape)
+        result, payoffs = game.examine_within(kept, (answer[: shape[ROW]], answer[shape[ROW] : sum(shape)]))
+        yield result
+
+        losses, played = (-payoffs[ROW], payoffs[COLUMN]), np.count_nonzero(result.row)
+        beating = [screen.beating(*side, result.tolerance) for side in zip(kept, losses, strict=True)]
+        saddles = saddles + 1 if played == 1 else 0
+        if saddles == _MOST_SADDLES or not any(beating):
+            return
+        odds = 1 / _ODDS if sum(beating) < _FIRST_SIZE else _ODDS if played > _CROWDED * max(shape) else 1
+        kept = tuple(map(_renewed, kept, (result.row, result.column), losses, beating))
+        shape = screen.shape(kept)
+        left -= odds * (OVERHEAD + game.entries / 2 + _PIVOTS_PER_ACTION * played * pivot_cost(*shape))
+
+
+def _renewed(kept: Offsets, plan: Vector, loss: Vector, beating: int) -> Offsets:
+    """Drop the worst of the unplayed actions, so that subgames stay small, and add those that beat them."""
+    room = max(_FIRST_SIZE, _ROOM * int(np.count_nonzero(plan)))
+    kept = kept[screen.best(np.where(plan[kept] > 0, np.inf, -loss[kept]), room)]
+    return screen.grown(kept, loss, beating)
