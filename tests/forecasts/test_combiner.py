@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import hannan as hn
-from hannan.forecasts import ledger
+from hannan.forecasts.jobs import ledger
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -229,8 +229,8 @@ def test_series_can_be_fed_a_row_at_a_time(table):
 @pytest.mark.parametrize("options", [{"learner": "mlpoly", "level": 60, "delay": 1}, {"learner": "mlpoly"}])
 def test_many_series_by_tables_and_by_rows_equal_one_long_run(table, path, monkeypatch, options):
     monkeypatch.setattr(ledger, "RECENT_ROWS", 3)
-    monkeypatch.setattr("hannan.forecasts.job._LEAST_SPARE", 1)
-    monkeypatch.setattr("hannan.forecasts.job._MOST_SPARE", 4)
+    monkeypatch.setattr("hannan.forecasts.jobs.job._LEAST_SPARE", 1)
+    monkeypatch.setattr("hannan.forecasts.jobs.job._MOST_SPARE", 4)
     parts = [table(asleep=0.2, seed=seed)[7 * seed :].assign(unique_id=seed) for seed in range(5)]
     frame, combiner = pd.concat(parts, ignore_index=True), hn.Combiner(**options)
     issued = pd.Series(np.nan, frame.index)
@@ -290,6 +290,7 @@ def test_every_spelling_of_one_row_gives_the_same_forecast(spelling):
         (lambda c, f: c.predict({"new": 1}, 5), "these are numbers"),
         (lambda c, f: c.predict({"new": 1}, "2025-01-01", series="a"), "by 0 keys, but these by 1"),
         (lambda c, f: c.update(np.inf, "2024-01-01"), "is inf"),
+        (lambda c, f: c.update(10**400, "2024-01-01"), "too large"),
         (lambda c, f: c.update(1.0), "no forecast awaits"),
         (lambda c, f: c.combine(f.assign(new=[1.0] * 19 + [np.inf])), "row 19, column 'new' is inf"),
         (lambda c, f: c.combine(f, target="m0"), "target='y', which conflicts"),

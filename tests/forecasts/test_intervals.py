@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import hannan as hn
-from hannan.forecasts import intervals
+from hannan.forecasts.learning import intervals
 
 
 def test_bounds_on_gaussian_noise_are_its_quantiles():

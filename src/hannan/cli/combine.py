@@ -61,9 +61,9 @@ def command(
 ) -> None:
     """Combine several forecasts into one that follows whichever are good now."""
     from hannan import _atomic, _parallel
-    from hannan.forecasts import columns, frames
     from hannan.forecasts.combine import combine_observations
     from hannan.forecasts.options import Options, Roles
+    from hannan.forecasts.tables import columns, frames
 
     outputs.check(table, state)
     chosen = {

@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hannan import _parallel
-from hannan.forecasts import engine, methods, observations
-from hannan.forecasts.agenda import plan
 from hannan.forecasts.fit import Fit
-from hannan.forecasts.observations import Observations
+from hannan.forecasts.learning import engine, methods
+from hannan.forecasts.learning.agenda import plan
+from hannan.forecasts.learning.rows import Issued, Positions, Rows, issued_for
 from hannan.forecasts.options import Options, Roles
-from hannan.forecasts.rows import Issued, Positions, Rows, issued_for
-from hannan.forecasts.streams import horizons, split
+from hannan.forecasts.tables import observations
+from hannan.forecasts.tables.observations import Observations
+from hannan.forecasts.tables.streams import horizons, split
 
 # A task is a run of whole streams of about this many entries: tens of milliseconds of work.
 _ENTRIES_PER_TASK = 2**19
@@ -71,7 +72,7 @@ def combine(
     options = Options(loss, quantile, delay, block, level, learner)
     roles = Roles(target, time, cutoff, by, experts)
     if forecasts is None:
-        from hannan.forecasts import columns, frames
+        from hannan.forecasts.tables import columns, frames
 
         frame = frames.as_frame(y)
         data = frames.from_frame(frame, columns.choose(frame, roles))
@@ -80,7 +81,7 @@ def combine(
     elif all(isinstance(part, np.ndarray | list | tuple) for part in (y, forecasts)):
         data = observations.from_arrays(y, forecasts)
     else:
-        from hannan.forecasts import frames
+        from hannan.forecasts.tables import frames
 
         data = frames.from_pair(y, forecasts)
     return combine_observations(data, options, threads, executor)

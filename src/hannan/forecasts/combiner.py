@@ -13,14 +13,14 @@ import numpy as np
 from hannan import _arguments
 from hannan._atomic import PathLike
 from hannan._wording import counted
-from hannan.forecasts import clock
 from hannan.forecasts.fit import Fit
-from hannan.forecasts.job import Job
-from hannan.forecasts.ledger import Remarks
-from hannan.forecasts.observations import Key, Place, largest_present, require_values, row_and_column
+from hannan.forecasts.jobs.job import Job
+from hannan.forecasts.jobs.ledger import Remarks
+from hannan.forecasts.learning.rows import Rows, new_rows
 from hannan.forecasts.options import Options, Roles
-from hannan.forecasts.rows import Rows, new_rows
 from hannan.forecasts.saved import file, records
+from hannan.forecasts.tables import clock
+from hannan.forecasts.tables.observations import Key, Place, largest_present, require_values, row_and_column
 
 
 class Forecast(float):
@@ -103,6 +103,7 @@ class Combiner:
         if not options.smallest_value <= largest_present(values) <= options.largest_value:
             require_values(values[None], np.full(1, np.nan), options, roster.names, "y", _in_call(time))
         when, offset, kind = (None, 0.0, clock.NUMBERS) if time is None else clock.moment(time)
+        # Any call that the open feed cannot take as it is has to pass the job's checks.
         if feed is None or not feed.free or kind != job.kind or roster is not job.roster:
             if time is None and job.kind not in (None, kind):
                 raise ValueError("the times so far were dates, so this forecast needs its time too")
@@ -121,15 +122,13 @@ class Combiner:
         """Give the outcome for a forecast, by default the oldest that awaits one. NaN or None means none."""
         job, key = self._job, () if series is None else _key(series)
         options, feed = job.options, job.feeds.get(key)
-        outcome = float(y) if isinstance(y, (float, int)) else _number(y)
-        if not options.smallest_value <= abs(outcome) <= options.largest_value:
-            require_values(np.ones((1, 1)), np.array([outcome]), options, [""], "y", _in_call(time))
+        is_usual = isinstance(y, (float, int)) and options.smallest_value <= abs(y) <= options.largest_value
+        outcome: Any = y if is_usual else _checked(y, options, time)
         when, _, kind = (None, 0.0, job.kind) if time is None else clock.moment(time)
         if kind and (feed is None or kind != job.kind):
             job.require_like(kind, key, False)
             feed = job.open(key, kind, job.roster) if (key, 0) in job.streams else None
-        row = None if feed is None else feed.oldest_awaited() if when is None else feed.row_at(when)
-        if feed is None or row is None:
+        if feed is None or (row := feed.oldest_awaited() if when is None else feed.row_at(when)) is None:
             which = "awaits an outcome" if time is None else f"is on record for the time {time}"
             raise ValueError(f"no forecast {which}; call predict first")
         if feed.settle(row, outcome):
@@ -154,7 +153,7 @@ class Combiner:
         For a table read from a file, `place` says where a cell was, and `offsets` has the UTC offsets that
         its times were written with.
         """
-        from hannan.forecasts import sequel
+        from hannan.forecasts.jobs import sequel
 
         job, given = self._job, Roles(target, time, cutoff, by, experts)
         data, on_reading = sequel.read(job, table, given, place, offsets)
@@ -205,8 +204,10 @@ def _key(series: Any) -> Key:
     return tuple(map(str, series)) if isinstance(series, (tuple, list)) else (str(series),)
 
 
-def _number(y: Any) -> float:
-    return _arguments.vector(np.ravel([y]), 1, "y", finite=False).item()
+def _checked(y: Any, options: Options, time: Any) -> float:
+    outcome = _arguments.vector(np.ravel([y]), 1, "y", finite=False)
+    require_values(np.ones((1, 1)), outcome, options, [""], "y", _in_call(time))
+    return outcome.item()
 
 
 def _in_call(time: Any) -> Place:

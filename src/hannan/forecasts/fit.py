@@ -10,11 +10,11 @@ import numpy as np
 from hannan import _arguments
 from hannan._vectors import Mask, Matrix, Vector
 from hannan._wording import counted
-from hannan.forecasts import losses
-from hannan.forecasts.observations import Observations
+from hannan.forecasts.learning import losses
+from hannan.forecasts.learning.rows import Positions
 from hannan.forecasts.options import Options
-from hannan.forecasts.rows import Positions
-from hannan.forecasts.streams import Streams
+from hannan.forecasts.tables.observations import Observations
+from hannan.forecasts.tables.streams import Streams
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -4,8 +4,8 @@ import numpy as np
 
 from hannan import regret
 from hannan._vectors import Matrix, Vector
-from hannan.forecasts import losses
-from hannan.forecasts.losses import Loss
+from hannan.forecasts.learning import losses
+from hannan.forecasts.learning.losses import Loss
 
 
 def best_expert(loss: Loss, errors: Matrix) -> Vector:

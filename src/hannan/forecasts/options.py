@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hannan import _arguments, names
-from hannan.forecasts import losses
+from hannan.forecasts.learning import losses
 from hannan.learners.foreign import as_recipe
 
 MAX_LAG_ROWS = 10**9

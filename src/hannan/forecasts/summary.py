@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hannan._vectors import Matrix, Vector
-from hannan.forecasts import losses
+from hannan.forecasts.learning import losses
 
 if TYPE_CHECKING:
     from hannan.forecasts.fit import Fit

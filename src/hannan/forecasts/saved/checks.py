@@ -4,7 +4,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from hannan.forecasts.rows import Positions
+from hannan.forecasts.learning.rows import Positions
 
 Record = dict[str, Any]
 T = TypeVar("T")

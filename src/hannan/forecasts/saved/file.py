@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hannan import _atomic
 from hannan._atomic import PathLike
-from hannan.forecasts.job import Job
+from hannan.forecasts.jobs.job import Job
 from hannan.forecasts.saved import document, records
 
 MAX_BYTES = 2**31

@@ -3,15 +3,17 @@
 import numpy as np
 
 from hannan._vectors import magnitude
-from hannan.forecasts import clock, memory, methods
-from hannan.forecasts.job import Job
-from hannan.forecasts.ledger import Ledger
-from hannan.forecasts.observations import largest_present
+from hannan.forecasts.jobs import memory
+from hannan.forecasts.jobs.job import Job
+from hannan.forecasts.jobs.ledger import Ledger
+from hannan.forecasts.jobs.roster import Roster
+from hannan.forecasts.learning import methods
+from hannan.forecasts.learning.rows import LEARNT, QUEUED, Rows, new_rows
 from hannan.forecasts.options import Options, Roles
-from hannan.forecasts.roster import Roster
-from hannan.forecasts.rows import LEARNT, QUEUED, Rows, new_rows
 from hannan.forecasts.saved import options as saved_options
 from hannan.forecasts.saved.checks import Record, array, counts, field, require, texts
+from hannan.forecasts.tables import clock
+from hannan.forecasts.tables.observations import largest_present
 
 _KINDS = {"numbers": clock.NUMBERS, "dates": clock.DATES, "instants": clock.INSTANTS}
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from hannan.forecasts import intervals
-from hannan.forecasts.rows import LEARNT
+from hannan.forecasts.learning import intervals
+from hannan.forecasts.learning.rows import LEARNT
 from hannan.forecasts.saved import options as saved_options
 from hannan.forecasts.saved.checks import Record, array, field, require, shape_of
 

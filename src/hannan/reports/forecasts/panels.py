@@ -11,8 +11,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from hannan._vectors import Vector
 from hannan._wording import counted
-from hannan.forecasts import clock
 from hannan.forecasts.fit import Fit
+from hannan.forecasts.tables import clock
 from hannan.reports import style, text
 from hannan.reports.figure import PaperFigure
 
@@ -20,7 +20,7 @@ _NAMED_EXPERTS = 6
 _RECENT_ROWS = 120
 _POINTS = 400
 
-# A panel draws on its axes, and returns its legend's entries by label.
+# A panel draws on its axes, and returns its legend's labels and handles.
 Legend = Sequence[tuple[str, Any]]
 Panel = Callable[[Axes], Legend]
 
@@ -120,9 +120,21 @@ def stream_name(fit: Fit, row: int) -> str:
     return ", ".join(parts + ([] if fit.streams.horizon is None else [f"horizon {fit.streams.horizon[row]}"]))
 
 
+class _DateLocator(dates.AutoDateLocator):
+    """One drawing asks for the ticks six times, and dates are slow to find."""
+
+    _found: tuple[Any, Any] = (None, None)
+
+    def __call__(self) -> Any:
+        view = self.viewlim_to_dt()
+        if view != self._found[0]:
+            self._found = (view, super().__call__())
+        return self._found[1]
+
+
 def _mark_dates(axis: Axis) -> None:
     """The times are local already, so no zone may shift them."""
-    locator = dates.AutoDateLocator(tz="UTC", minticks=3, maxticks=8)
+    locator = _DateLocator(tz="UTC", minticks=3, maxticks=8)
     axis.set_major_locator(locator)
     axis.set_major_formatter(dates.ConciseDateFormatter(locator, tz="UTC"))
     axis.get_offset_text().set(color=style.INK, fontsize=style.SMALL)

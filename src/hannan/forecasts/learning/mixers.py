@@ -6,7 +6,7 @@ import numpy as np
 
 from hannan._jit import state
 from hannan._vectors import Mask, Matrix, Vector, dot, magnitude
-from hannan.forecasts.losses import Loss
+from hannan.forecasts.learning.losses import Loss
 from hannan.learners.rule import Copies
 
 SUM_ROUNDING = 2.0**-47  # Of a weighted sum, as a share of its largest term.

@@ -9,9 +9,9 @@ import numpy as np
 
 from hannan._jit import entry_point
 from hannan._vectors import Vector
-from hannan.forecasts.engine import Engine, advance
-from hannan.forecasts.ledger import Ledger
-from hannan.forecasts.rows import AWAITED, QUEUED, SKIPPED, Rows, new_rows, put, take
+from hannan.forecasts.jobs.ledger import Ledger
+from hannan.forecasts.learning.engine import Engine, advance
+from hannan.forecasts.learning.rows import AWAITED, QUEUED, SKIPPED, Rows, new_rows, put, take
 
 
 class Feed:

@@ -5,8 +5,8 @@ import numpy as np
 from hannan.adaptive.mlpoly import MLPoly
 from hannan.adaptive.sleeping import Sleeping
 from hannan.domains import Simplex
-from hannan.forecasts import intervals, mixers, preset
-from hannan.forecasts.engine import Engine
+from hannan.forecasts.learning import intervals, mixers, preset
+from hannan.forecasts.learning.engine import Engine
 from hannan.forecasts.options import Options
 from hannan.learners.bank import Bank
 from hannan.learners.recipe import Recipe

@@ -5,16 +5,18 @@ from typing import Any
 import numpy as np
 
 from hannan._vectors import Vector
-from hannan.forecasts import clock, memory, methods
-from hannan.forecasts.engine import Engine
-from hannan.forecasts.feed import Feed
 from hannan.forecasts.fit import Fit
-from hannan.forecasts.ledger import Ledger, Remarks
-from hannan.forecasts.observations import Key, Observations
+from hannan.forecasts.jobs import memory
+from hannan.forecasts.jobs.feed import Feed
+from hannan.forecasts.jobs.ledger import Ledger, Remarks
+from hannan.forecasts.jobs.roster import Roster
+from hannan.forecasts.learning import methods
+from hannan.forecasts.learning.engine import Engine
+from hannan.forecasts.learning.rows import Positions, Rows, issued_for
 from hannan.forecasts.options import Options, spelt
-from hannan.forecasts.roster import Roster
-from hannan.forecasts.rows import Positions, Rows, issued_for
-from hannan.forecasts.streams import horizons, split
+from hannan.forecasts.tables import clock
+from hannan.forecasts.tables.observations import Key, Observations
+from hannan.forecasts.tables.streams import horizons, split
 
 # Rows to spare in a feed. Many streams share the most at first, and each gets more as it uses them.
 _LEAST_SPARE, _MOST_SPARE = 16, 4096

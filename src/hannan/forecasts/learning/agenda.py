@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan._jit import kernel, state
-from hannan.forecasts.rows import LEARNT, QUEUED, Positions, Rows
+from hannan.forecasts.learning.rows import LEARNT, QUEUED, Positions, Rows
 
 
 @state
@@ -43,7 +43,7 @@ class Agenda(NamedTuple):
 def plan(rows: Rows, streams: int) -> Agenda:
     """The agenda for these rows. It is left to the caller to fill in `dropped`, `slot` and `restarts`."""
     queue = np.flatnonzero(rows.status == QUEUED)
-    if rows.turn[queue].any():
+    if rows.turn.any():
         queue = queue[np.lexsort((rows.turn[queue], rows.stream[queue]))]
     agenda = Agenda(queue, *np.zeros((len(Agenda._fields) - 1, streams), np.int64))
     _survey(rows, agenda)

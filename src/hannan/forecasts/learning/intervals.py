@@ -7,7 +7,7 @@ import numpy as np
 
 from hannan._jit import kernel, larger, smaller, state
 from hannan._vectors import Matrix, Vector
-from hannan.forecasts.rows import Positions
+from hannan.forecasts.learning.rows import Positions
 
 _LEAST_WINDOW = 250
 _MISSES_IN_WINDOW = 5  # A window is long enough to expect this many.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hannan._jit import larger, smaller, state
 from hannan._vectors import Mask, Matrix, Vector, fill, ratio
-from hannan.forecasts.mixers import SUM_ROUNDING
+from hannan.forecasts.learning.mixers import SUM_ROUNDING
 
 _DISCOUNT = 0.99
 # An error counts in full up to twice the reach, or ten times its row's typical one, but never 30 reaches.

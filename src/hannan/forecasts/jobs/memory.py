@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan.adaptive.mlpoly import MLPoly
-from hannan.forecasts import intervals, preset
-from hannan.forecasts.agenda import plan
-from hannan.forecasts.engine import Engine, run
-from hannan.forecasts.guard import MOST_UNITS
+from hannan.forecasts.learning import intervals, preset
+from hannan.forecasts.learning.agenda import plan
+from hannan.forecasts.learning.engine import Engine, run
+from hannan.forecasts.learning.guard import MOST_UNITS
+from hannan.forecasts.learning.rows import LEARNT, QUEUED, Rows, join, new_rows, take
 from hannan.forecasts.options import Options
-from hannan.forecasts.rows import LEARNT, QUEUED, Rows, join, new_rows, take
 
 # The first axis of each array is the stream.
 Memory = dict[str, np.ndarray]

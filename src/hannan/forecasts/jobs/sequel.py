@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hannan.forecasts import clock, columns, frames
-from hannan.forecasts.job import Job
-from hannan.forecasts.ledger import Remarks
-from hannan.forecasts.observations import Observations, Place
+from hannan.forecasts.jobs.job import Job
+from hannan.forecasts.jobs.ledger import Remarks
 from hannan.forecasts.options import Roles
+from hannan.forecasts.tables import clock, columns, frames
+from hannan.forecasts.tables.observations import Observations, Place
 from hannan.names import loosely, matching
 
 

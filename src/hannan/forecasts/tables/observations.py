@@ -10,14 +10,14 @@ import numpy as np
 from hannan import _arguments
 from hannan._jit import kernel, larger
 from hannan._vectors import Matrix, Vector
-from hannan.forecasts import clock
+from hannan.forecasts.learning.rows import AWAITED, QUEUED, Positions, Rows, new_rows
 from hannan.forecasts.options import Options
-from hannan.forecasts.rows import AWAITED, QUEUED, Positions, Rows, new_rows
+from hannan.forecasts.tables import clock
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from hannan.forecasts.columns import Columns
+    from hannan.forecasts.tables.columns import Columns
 
 MAX_EXPERTS = 10_000
 

@@ -5,8 +5,8 @@ import dataclasses
 import numpy as np
 
 from hannan._vectors import Vector
-from hannan.forecasts.observations import Key, Observations
-from hannan.forecasts.rows import Positions
+from hannan.forecasts.learning.rows import Positions
+from hannan.forecasts.tables.observations import Key, Observations
 
 
 @dataclasses.dataclass(frozen=True)

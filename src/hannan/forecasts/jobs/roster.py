@@ -9,7 +9,7 @@ import numpy as np
 
 from hannan import _arguments
 from hannan._vectors import Vector
-from hannan.forecasts.observations import require_room
+from hannan.forecasts.tables.observations import require_room
 
 
 class Roster:

@@ -8,10 +8,10 @@ import numpy as np
 from hannan import _parallel
 from hannan._jit import bind, kernel, larger, smaller, state
 from hannan._vectors import Vector, total
-from hannan.forecasts.agenda import Agenda
-from hannan.forecasts.intervals import Intervals, count_below
-from hannan.forecasts.losses import Loss
-from hannan.forecasts.rows import LEARNT, SKIPPED, Positions, Rows
+from hannan.forecasts.learning.agenda import Agenda
+from hannan.forecasts.learning.intervals import Intervals, count_below
+from hannan.forecasts.learning.losses import Loss
+from hannan.forecasts.learning.rows import LEARNT, SKIPPED, Positions, Rows
 
 # Python regains control this often, which is what lets Ctrl-C through.
 _ENTRIES_PER_CHUNK = 2**19
@@ -121,7 +121,7 @@ def _anyone(forecasts: Vector) -> bool:
 
 def run(engine: Engine, rows: Rows, agenda: Agenda, due: Positions) -> None:
     """Forecast the rows at these rising positions, a stream at a time and in the order of their cutoffs."""
-    if rows.cutoff[due].any():
+    if rows.cutoff.any():
         due = due[np.lexsort((rows.cutoff[due], rows.stream[due]))]
     issue = bind(advance, engine, rows, agenda)
     for chunk in _parallel.blocks(len(due), _ENTRIES_PER_CHUNK // (len(engine.errors) + 8)):

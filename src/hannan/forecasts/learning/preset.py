@@ -14,9 +14,9 @@ from hannan.adaptive.experts import AdaNormalHedge
 from hannan.adaptive.meta import MetaState
 from hannan.adaptive.schedule import Schedule
 from hannan.adaptive.strongly_adaptive import StronglyAdaptive
-from hannan.forecasts.guard import Guard
-from hannan.forecasts.losses import Loss
-from hannan.forecasts.rows import Positions
+from hannan.forecasts.learning.guard import Guard
+from hannan.forecasts.learning.losses import Loss
+from hannan.forecasts.learning.rows import Positions
 from hannan.learners.rule import Copies
 
 PRESET = StronglyAdaptive(

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from hannan._vectors import Matrix, Vector
-from hannan.forecasts import clock
-from hannan.forecasts.columns import Columns, is_id
-from hannan.forecasts.observations import Key, Observations, Place, from_arrays, row_and_column
+from hannan.forecasts.learning.rows import Positions
 from hannan.forecasts.options import spelt
-from hannan.forecasts.rows import Positions
+from hannan.forecasts.tables import clock
+from hannan.forecasts.tables.columns import Columns, is_id
+from hannan.forecasts.tables.observations import Key, Observations, Place, from_arrays, row_and_column
 from hannan.names import loosely
 
 

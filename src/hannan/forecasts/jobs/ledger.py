@@ -9,10 +9,10 @@ from typing import Self
 import numpy as np
 
 from hannan._jit import kernel
-from hannan._vectors import Mask, Vector
-from hannan.forecasts import engine
-from hannan.forecasts.agenda import Agenda, plan
-from hannan.forecasts.rows import (
+from hannan._vectors import Mask, Matrix, Vector
+from hannan.forecasts.learning import engine
+from hannan.forecasts.learning.agenda import Agenda, plan
+from hannan.forecasts.learning.rows import (
     AWAITED,
     LEARNT,
     QUEUED,
@@ -104,9 +104,8 @@ class Ledger:
         """One stream, which it numbers 0. What that ledger drops is counted in this one too."""
         rows = take(self.rows, slice(*np.searchsorted(self.rows.stream, [stream, stream + 1])))
         ours = slice(stream, stream + 1)
-        return Ledger(
-            rows._replace(stream=rows.stream - stream), self.dropped[ours], self.forgotten[ours], stream
-        )
+        rows = rows._replace(stream=rows.stream - stream)
+        return Ledger(rows, self.dropped[ours], self.forgotten[ours], stream)
 
     def patch(self, parts: Mapping[int, Rows]) -> None:
         """Replace the rows of some streams by those of the ledgers that `only` gave."""
@@ -117,28 +116,30 @@ class Ledger:
     def absorb(self, learners: engine.Engine, batch: Rows) -> Remarks:
         """Take in rows that may have been seen before, and write into them what each was issued."""
         wanted, at = self._admit(batch)
-        rows, outcome = self.rows, batch.outcome[wanted]
-        # A row that had no forecasts was issued none, so it may still get one.
-        is_open = (rows.status[at] != LEARNT) & np.isnan(rows.forecasts[at]).all(axis=1)
-        due, earlier = at[is_open], rows.outcome[at]
-        is_pending = np.isnan(earlier) & np.isnan(outcome)
-        restated = (np.abs(rows.forecasts[at[is_pending]] - batch.forecasts[wanted[is_pending]]) > 0).any(
-            axis=1
+        rows, given = self.rows, take(batch, wanted)
+        is_pending = np.isnan(rows.outcome[at]) & np.isnan(given.outcome)
+        remarks = Remarks(
+            forgotten=len(batch.time) - len(wanted),
+            revised=_differ(rows.outcome[at], given.outcome).sum(),
+            restated=(is_pending & _differ(rows.forecasts[at], given.forecasts).any(axis=1)).sum(),
         )
-        rows.forecasts[due] = batch.forecasts[wanted[is_open]]
-        rows.known_before[due] = batch.known_before[wanted[is_open]]
-        rows.outcome[at] = np.where(np.isnan(earlier), outcome, earlier)
-        ready = at[np.isin(rows.status[at], (AWAITED, SKIPPED)) & ~np.isnan(rows.outcome[at])]
-        rows.status[ready], rows.turn[ready] = QUEUED, self.next_turn()
-
+        # A row that had no forecasts was issued none, so it may still get one.
+        is_due = (rows.status[at] != LEARNT) & _is_blank(rows.forecasts[at])
+        due = at[is_due]
+        rows.forecasts[due], rows.known_before[due] = given.forecasts[is_due], given.known_before[is_due]
+        self._settle(at, given.outcome)
         engine.run(learners, rows, self.agenda(), due)
+        remarks.too_late = (np.isnan(rows.prediction[due]) & ~_is_blank(rows.forecasts[due])).sum()
         for theirs, ours in zip(issued_for(batch), issued_for(rows), strict=True):
             theirs[wanted] = ours[at]
-        unissued = np.isnan(rows.prediction[due]) & ~np.isnan(rows.forecasts[due]).all(axis=1)
-        revised = np.abs(earlier - outcome) > 0
-        return Remarks(
-            len(batch.time) - len(wanted), int(unissued.sum()), int(revised.sum()), int(restated.sum())
-        )
+        return remarks
+
+    def _settle(self, at: Positions, outcome: Vector) -> None:
+        """Give rows their outcomes, unless they have one, and queue those that have yet to be learnt."""
+        rows = self.rows
+        rows.outcome[at] = np.where(np.isnan(rows.outcome[at]), outcome, rows.outcome[at])
+        ready = at[np.isin(rows.status[at], (AWAITED, SKIPPED)) & ~np.isnan(rows.outcome[at])]
+        rows.status[ready], rows.turn[ready] = QUEUED, self.next_turn()
 
     def _admit(self, batch: Rows) -> tuple[Positions, Positions]:
         """Add the new rows, with no values. Returns the batch's rows that are now kept, and where."""
@@ -169,6 +170,15 @@ class Ledger:
             self.rows = take(self.rows, np.flatnonzero(keep))
 
 
+def _differ(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Where both have a value, and not the same."""
+    return np.abs(first - second) > 0
+
+
+def _is_blank(forecasts: Matrix) -> Mask:
+    return np.isnan(forecasts).all(axis=1)
+
+
 @kernel
 def _locate(rows: Rows, sought: Rows, at: Positions, is_seen: Mask) -> None:
     """Write where each sought row is or would go. Both are in order, so one pass finds them all."""
@@ -183,6 +193,7 @@ def _locate(rows: Rows, sought: Rows, at: Positions, is_seen: Mask) -> None:
 
 @kernel
 def _mark_kept(rows: Rows, most_recent: int, most_pending: int, keep_learnt: bool, keep: Mask) -> None:
+    """Count back from each stream's end: the rows from the last one learnt, and those with no outcome."""
     stream, recent, pending = -1, 0, 0
     for row in range(len(keep) - 1, -1, -1):
         if rows.stream[row] != stream:

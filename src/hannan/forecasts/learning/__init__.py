@@ -1,0 +1,1 @@
+"""The compiled loop that issues forecasts, and the learners that it runs."""
