@@ -4,7 +4,7 @@ import dataclasses
 import math
 import warnings
 from collections.abc import Mapping
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -175,7 +175,7 @@ def _differ(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.abs(first - second) > 0
 
 
-def _is_blank(forecasts: Matrix) -> Mask:
+def _is_blank(forecasts: Matrix) -> Any:
     return np.isnan(forecasts).all(axis=1)
 
 
