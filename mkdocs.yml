@@ -59,6 +59,7 @@ nav:
   - Reference:
       - command-line.md
       - formats.md
+      - state-file.md
       - regret.md
       - api.md
   - Theory:

@@ -67,7 +67,7 @@ def _page(path: Path, drawings: Sequence[Drawing], table: Callable[[], Any]) -> 
     path.write_text(table().to_html() + stream.getvalue(), encoding="utf-8")
 
 
-def _races(
+def races(
     case: str, result: Any, plot: Drawing, page: Sequence[Drawing], table: Callable[[], Any]
 ) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
@@ -91,15 +91,15 @@ def plots_and_reports(seed: int) -> Iterator[Row]:
     for shape in ((5, 5), (500, 500), (5000, 500)):
         solved = hn.solve(uniform(shape))
         bars = functools.partial(_bars, solved)
-        yield from _races(
+        yield from races(
             "a game of {:,} × {:,}".format(*shape), solved, bars, [bars], lambda s=solved: s.table
         )
     for rounds in (100, 10_000, 100_000):
         study = hn.compare(uniform((50, 50)), rounds=rounds)
         both = functools.partial(_curves, study, "round", "seconds")
         each = [functools.partial(_curves, study, clock) for clock in ("round", "seconds")]
-        yield from _races(f"a study of {rounds:,} rounds", study, both, each, lambda s=study: s.ranking)
+        yield from races(f"a study of {rounds:,} rounds", study, both, each, lambda s=study: s.ranking)
     for rounds in (100, 20_000, 200_000):
         run = hn.track(hn.scenario("drifting", rounds=rounds, seed=seed))
         overview, whole = (functools.partial(_regrets, run, maps) for maps in (3, 7))
-        yield from _races(f"tracking of {rounds:,} rounds", run, overview, [whole], lambda r=run: r.table)
+        yield from races(f"tracking of {rounds:,} rounds", run, overview, [whole], lambda r=run: r.table)
