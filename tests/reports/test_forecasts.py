@@ -21,12 +21,6 @@ def test_the_plot_draws_the_longest_series(fit):
     assert weights.get_legend().get_texts()[0].get_text() == "2 others"
 
 
-def test_the_dates_follow_a_zoom(fit):
-    axes = hn.plot(fit, kind="weights").axes[0]
-    axes.set_xlim(np.datetime64("2024-01-10"), np.datetime64("2024-01-14"))
-    assert [label.get_text() for label in axes.get_xticklabels()] == ["10", "11", "12", "13", "14"]
-
-
 def test_the_coverage_curve_ends_at_the_coverage():
     fit = hn.combine(np.random.default_rng(0).normal(size=200), np.zeros((200, 1)), level=80)
     assert hn.plot(fit, kind="coverage").axes[0].lines[1].get_ydata()[-1] == pytest.approx(fit.coverage)

@@ -7,7 +7,7 @@ import numpy as np
 
 from hannan import _parallel
 from hannan._jit import bind, kernel, larger, smaller, state
-from hannan._vectors import Vector, total
+from hannan._vectors import Vector, assign
 from hannan.forecasts.learning.agenda import Agenda
 from hannan.forecasts.learning.intervals import Intervals, count_below
 from hannan.forecasts.learning.losses import Loss
@@ -46,14 +46,12 @@ class Engine(NamedTuple):
 
     def issue(self, slot: int, rows: Rows, row: int) -> None:
         forecasts, weights = rows.forecasts[row], self.mixer.weights[slot]
-        mass, issued = total(weights), rows.weights[row]
-        for i in range(len(weights)):  # Without this division, two equal weights need not be a half each.
-            issued[i] = weights[i] / mass
+        assign(rows.weights[row], weights, 1.0)
         mix, low, high = 0.0, math.inf, -math.inf
         for i in range(len(forecasts)):
             forecast = forecasts[i]
             awake = forecast == forecast
-            mix += issued[i] * (forecast if awake else 0.0)
+            mix += weights[i] * (forecast if awake else 0.0)
             low = smaller(low, forecast if awake else math.inf)
             high = larger(high, forecast if awake else -math.inf)
         prediction = rows.prediction[row] = smaller(larger(mix, low), high)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan._jit import kernel, part, state
-from hannan._vectors import Mask, Matrix, Vector, assign, dot, fill
+from hannan._vectors import Mask, Matrix, Vector, assign, dot, fill, total
 from hannan.adaptive.awake import restrict
 from hannan.adaptive.experts import AdaNormalHedge
 from hannan.adaptive.meta import MetaState
@@ -107,6 +107,9 @@ class PresetMixer(NamedTuple):
         weights, by_record = self.weights[slot], self.record.weights[slot]
         for i in range(len(weights)):
             weights[i] = played[i + 1] + played[0] * by_record[i]
+        mass = total(weights)
+        for i in range(len(weights)):  # Without this division, two equal weights need not be a half each.
+            weights[i] /= mass
 
     def learn(self, slot: int, loss: Loss, errors: Vector, noise: float) -> None:
         heard = part(self.copies.rule.awake, self.copies.start, slot)[1:-1]

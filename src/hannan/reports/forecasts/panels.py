@@ -120,21 +120,9 @@ def stream_name(fit: Fit, row: int) -> str:
     return ", ".join(parts + ([] if fit.streams.horizon is None else [f"horizon {fit.streams.horizon[row]}"]))
 
 
-class _DateLocator(dates.AutoDateLocator):
-    """One drawing asks for the ticks six times, and dates are slow to find."""
-
-    _found: tuple[Any, Any] = (None, None)
-
-    def __call__(self) -> Any:
-        view = self.viewlim_to_dt()
-        if view != self._found[0]:
-            self._found = (view, super().__call__())
-        return self._found[1]
-
-
 def _mark_dates(axis: Axis) -> None:
     """The times are local already, so no zone may shift them."""
-    locator = _DateLocator(tz="UTC", minticks=3, maxticks=8)
+    locator = dates.AutoDateLocator(tz="UTC", minticks=3, maxticks=8)
     axis.set_major_locator(locator)
     axis.set_major_formatter(dates.ConciseDateFormatter(locator, tz="UTC"))
     axis.get_offset_text().set(color=style.INK, fontsize=style.SMALL)
