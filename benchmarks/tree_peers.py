@@ -12,10 +12,22 @@ from typing import Any, NamedTuple
 from unittest import mock
 
 import numpy as np
+import pyspiel
 from scipy import optimize, sparse
 
 from hannan.games.trees import treeplex
 from hannan.games.trees.game import TreeGame
+
+OPENSPIEL = {
+    "Leduc": "leduc_poker",
+    "Goofspiel, 5 cards": "goofspiel(num_cards=5,imp_info=True,points_order=descending)",
+    "Liar's Dice": "liars_dice",
+}
+
+
+def in_turns(game: Any) -> Any:
+    is_simultaneous = game.get_type().dynamics == pyspiel.GameType.Dynamics.SIMULTANEOUS
+    return pyspiel.convert_to_turn_based(game) if is_simultaneous else game
 
 
 class Solver(NamedTuple):
@@ -64,12 +76,9 @@ def liteefg(game: Any) -> Iterator[Solver]:
 
 def noregret(game: Any) -> Iterator[Solver]:
     import noregret as nr
-    import pyspiel
 
     kernel = nr.FPKer()
-    if game.get_type().dynamics == pyspiel.GameType.Dynamics.SIMULTANEOUS:
-        game = pyspiel.convert_to_turn_based(game)
-    form = nr.to_efg(kernel, nr.OpenSpielGame(kernel, str(game)))
+    form = nr.to_efg(kernel, nr.OpenSpielGame(kernel, str(in_turns(game))))
 
     def solver(name: str, kind: Any, predictive: bool) -> Solver:
         players = [
@@ -91,27 +100,12 @@ def noregret(game: Any) -> Iterator[Solver]:
 
 
 def openspiel(game: Any) -> Solver:
-    import pyspiel
-
     solver = pyspiel.CFRPlusSolver(game)
     return Solver(
         "OpenSpiel CFR+",
         solver.evaluate_and_update_policy,
         lambda: pyspiel.nash_conv(game, solver.average_policy()),
     )
-
-
-def plain_walk(state: Any) -> None:
-    """Read from each node what any solver must: who moves, what that player knows, and the payoffs."""
-    if state.is_terminal():
-        state.returns()
-    elif state.is_chance_node():
-        for action, _ in state.chance_outcomes():
-            plain_walk(state.child(action))
-    else:
-        state.information_state_string()
-        for action in state.legal_actions():
-            plain_walk(state.child(action))
 
 
 def linear_programme(game: TreeGame) -> dict[str, Any]:

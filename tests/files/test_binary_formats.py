@@ -69,13 +69,18 @@ def test_the_only_sheet_with_numbers_needs_no_option(tmp_path):
     ("rows", "message"),
     [
         ([[], [3, None], [-2, 1]], "row 2, column 2: the cell is empty"),
-        ([[3, 1], [-2, "#DIV/0!"]], "row 2, column 2"),
+        ([[3, 1], [-2, "#DIV/0!"]], "row 2, column 2: '#DIV/0!' is not a finite number"),
         ([[3, 1], [-2, datetime.date(2024, 3, 1)]], "row 2, column 2: '2024-03-01"),
     ],
 )
 def test_faults_in_a_sheet(tmp_path, rows, message):
     with pytest.raises(ValueError, match=message):
         hn.read_game(workbook(tmp_path / "g.xlsx", only=rows))
+
+
+def test_a_failed_formula_is_not_a_missing_forecast(tmp_path):
+    with pytest.raises(ValueError, match=r"row 3, column 2 .*'#REF!'"):
+        read_table(workbook(tmp_path / "t.xlsx", only=[["y", "a"], [1, "#N/A"], [2, "#REF!"]]))
 
 
 @pytest.mark.parametrize("suffix", ["xlsx", "parquet"])

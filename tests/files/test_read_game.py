@@ -107,6 +107,7 @@ LABELLED = {
     "long without a header": "up,left,3\ndown,right,1\nup,right,-1\ndown,left,-2\n",
     "long in another order": "payoff,col,row\n3,left,up\n-1,right,up\n-2,left,down\n1,right,down\n",
     "long from pandas": ",a,b,u\n0,up,left,3\n1,up,right,-1\n2,down,left,-2\n3,down,right,1\n",
+    "long with remarks": "a,b,u,Remarks\nup,left,3,new\nup,right,-1,\ndown,left,-2,\ndown,right,1,\n",
     "stacked": ",,0\nup,left,3\nup,right,-1\ndown,left,-2\ndown,right,1\n",
     "long with both payoffs": "a,b,u1,u2\nup,left,3,-3\nup,right,-1,1\ndown,left,-2,2\ndown,right,1,-1\n",
     "long with pairs": "up;left;3, -3\nup;right;-1, 1\ndown;left;-2, 2\ndown;right;1, -1\n",

@@ -95,6 +95,7 @@ def test_a_column_is_found_in_any_letter_case(saved):
         ("y,a\n1,#DIV/0!\n3,#DIV/0!\n", "line 2, column 2"),
         ("y,a,b\n1,2,3\n4,5\n", "line 3: found 2 cells"),
         ("t,y,a\n,MW,MW\n1,2,3\n", "line 2: found words"),
+        ("t,y,a\n,-,-\n1,2,3\n", "line 2: found dashes"),
         ("day,y,a\nmon,1,2\ntue,3,4\nTotal,4,6\n", "'Total' seems to sum up"),
         ('y,note\n1,"open\n2,lost\n', "never closed"),
     ],

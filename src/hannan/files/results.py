@@ -38,6 +38,8 @@ def _plain(value: Any) -> Any:
         return [_plain(member) for member in value]
     if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "Mm":
         return np.ma.masked_array(value.astype(str), np.isnat(value)).tolist()
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+        return np.where(np.isfinite(value), value.astype(object), np.array(None)).tolist()
     if hasattr(value, "tolist"):
         return _plain(value.tolist())
     if type(value).__name__ in ("NaTType", "NAType"):

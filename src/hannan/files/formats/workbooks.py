@@ -37,7 +37,7 @@ def read_sheet(content: bytes, name: str, reading: Reading) -> Rows:
     rows = rows[skipped:]
     values = list(itertools.chain.from_iterable(rows))
     stored = np.array([value if type(value) is float else np.nan for value in values])
-    texts = ["" if type(value) is float else str(value).strip() for value in values]
+    texts = ["" if type(value) is float else _text(value) for value in values]
     require_size(sum(map(len, texts)), f"{name}, as text,")
     starts, lines = np.cumsum([0, *map(len, rows)]), np.arange(len(rows)) + skipped + 1
     return Rows(name, Cells.of(texts, stored), starts, lines)
@@ -47,8 +47,8 @@ def _choose(book: calamine.CalamineWorkbook, titles: list[str], name: str) -> tu
     found = []
     for title in titles:
         sheet = book.get_sheet_by_name(title, load_merged_cells=False)
-        rows = [] if sheet.start is None else sheet.to_python(skip_empty_area=False)
-        if len(titles) == 1 or any(kind_of(str(cell).strip()) is Kind.VALUE for row in rows for cell in row):
+        rows = [] if sheet.start is None else sheet.to_python(skip_empty_area=False, preserve_errors=True)
+        if len(titles) == 1 or any(kind_of(_text(cell)) is Kind.VALUE for row in rows for cell in row):
             found.append((title, rows))
         if len(found) > 1:
             break
@@ -56,6 +56,10 @@ def _choose(book: calamine.CalamineWorkbook, titles: list[str], name: str) -> tu
         count, listed = "several sheets" if found else "no sheet", ", ".join(map(quoted, titles[:20]))
         raise ValueError(f"{name} has {count} with numbers; choose one of {listed} with --sheet")
     return found[0]
+
+
+def _text(value: Any) -> str:
+    return value.value if isinstance(value, calamine.CellError) else str(value).strip()
 
 
 def _require_room(content: bytes, name: str) -> None:

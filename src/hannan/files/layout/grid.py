@@ -16,6 +16,8 @@ from hannan.files.layout.surroundings import Surroundings
 from hannan.files.reading import SEPARATORS, Reading
 from hannan.files.wording import quoted
 
+_DASHES = {"-", "--", "–", "—"}
+
 
 @dataclasses.dataclass(frozen=True)
 class Grid:
@@ -78,7 +80,8 @@ class Grid:
         return self.rows.cells.spelt(self.positions(slice(first_row, None), [column]))
 
     def labels(self, first_row: int, column: int) -> list[str]:
-        return list(map(label, self.texts(slice(first_row, None), [column])))
+        texts = self.texts(slice(first_row, None), [column])
+        return texts if all(map(str.isascii, texts)) else list(map(label, texts))
 
     def sample(self, column: int) -> list[str]:
         """The first cells of a column, below the first row."""
@@ -97,13 +100,15 @@ class Grid:
         if self.height < 3 or self.rows.has_schema:
             return
         width = min(self.width, SAMPLE)
-        kinds = [kind_of(cell) for cell in self.texts(slice(1, 3), range(width))]
-        second, third = kinds[:width], kinds[width:]
-        words_above_numbers = sum(pair == (Kind.TEXT, Kind.VALUE) for pair in zip(second, third, strict=True))
-        if words_above_numbers > 1 and Kind.VALUE not in second:
-            skip = self.rows.lines[self.kept[1]] - 1
+        second, third = (self.texts(slice(row, row + 1), range(width)) for row in (1, 2))
+        if any(kind_of(cell) is Kind.VALUE for cell in second):
+            return
+        above = [cell for cell, below in zip(second, third, strict=True) if kind_of(below) is Kind.VALUE]
+        are_dashes = len(above) > 1 and set(filter(None, second)) <= _DASHES
+        if are_dashes or sum(kind_of(cell) is Kind.TEXT for cell in above) > 1:
+            found, skip = "dashes" if are_dashes else "words", self.rows.lines[self.kept[1]] - 1
             raise ValueError(
-                f"{self.rows.name}, {self.line(1)}: found words where numbers should start; "
+                f"{self.rows.name}, {self.line(1)}: found {found} where numbers should start; "
                 f"pass --skip {skip} if this is the header, or delete it if it holds units"
             )
 

@@ -4,15 +4,17 @@ import dataclasses
 import re
 
 import numpy as np
-from numpy.typing import NDArray
 
+from hannan._vectors import Matrix, Offsets, Vector
 from hannan.files.cells.numbers import Kind, kind_of
 from hannan.files.cells.store import as_array
 from hannan.files.layout.body import Body
+from hannan.files.layout.columns import remarks
 from hannan.files.layout.grid import Grid, label
 from hannan.files.reading import Reading
 from hannan.files.wording import quoted
 
+_WIDTHS = (3, 4)
 _ROW = re.compile(r"(rows?|i|(p|player)[ _]?1)([ _.].*)?", re.IGNORECASE)
 _COLUMN = re.compile(r"(col(umn)?s?|j|(p|player)[ _]?2)([ _.].*)?", re.IGNORECASE)
 _PAYOFF = re.compile(r"(.*[ _.])?(payoffs?|value|utility|reward|score|result|cost|freq)", re.IGNORECASE)
@@ -36,7 +38,7 @@ class LongTable:
             f"a long table with the rows from {row}, the columns from {column} and the payoffs from {payoff}"
         )
 
-    def spread(self, payoffs: NDArray[np.float64]) -> tuple[NDArray[np.float64], list[str], list[str]]:
+    def spread(self, payoffs: Vector) -> tuple[Matrix, list[str], list[str]]:
         """The matrix and its labels, in the order of first appearance. Each pair must stand once."""
         grid, header = self.body.grid, self.body.header
         (rows, row_labels), (columns, column_labels) = (_actions(grid, header, at) for at in self.actions)
@@ -63,7 +65,7 @@ class LongTable:
         return payoffs[order].reshape(len(row_labels), -1), row_labels, column_labels
 
 
-def _actions(grid: Grid, header: bool, column: int) -> tuple[NDArray[np.int64], list[str]]:
+def _actions(grid: Grid, header: bool, column: int) -> tuple[Offsets, list[str]]:
     """Each line's action as a number, and the actions' labels."""
     encoded = grid.column(header, column).dictionary_encode()
     known: dict[str, int] = {}
@@ -73,41 +75,44 @@ def _actions(grid: Grid, header: bool, column: int) -> tuple[NDArray[np.int64], 
 
 def recognise(grid: Grid, reading: Reading) -> LongTable | None:
     """The table as a long one, if it is one. Refuses plain numbers that may be one."""
-    asked = reading.layout == "long"
-    # pandas and R put the number of each line in front.
-    numbered = grid.width > 3 and grid.top[0] == "" and all(map(str.isdecimal, grid.sample(0)))
-    columns = list(range(numbered, grid.width))
-    if len(columns) not in (3, 4) or reading.layout == "matrix" or (not asked and grid.height < 2):
-        if asked:
-            raise ValueError(
-                f"{grid.rows.name} has {grid.width} columns, but a long table has 3, or 4 with both payoffs"
-            )
+    is_asked, columns = reading.layout == "long", _used_columns(grid)
+    if is_asked and len(columns) not in _WIDTHS:
+        raise ValueError(
+            f"{grid.rows.name} has {grid.width} columns, but a long table has 3, or 4 with both payoffs"
+        )
+    if not is_asked and (len(columns) not in _WIDTHS or reading.layout == "matrix" or grid.height < 2):
         return None
-    worded = [at for at in columns if _is_worded(grid.sample(at))]
-    named = _named_actions(grid, columns)
-    two_of_words = len(worded) == 2 and (bool(named) or worded[1] == worded[0] + 1)
-    actions = named or (worded if two_of_words else columns[:2])
-    payoffs = [at for at in columns if at not in actions]
-    if (
-        len(payoffs) == 2
-        and _SECOND.fullmatch(grid.top[payoffs[0]])
-        and kind_of(grid.top[payoffs[0]]) is Kind.TEXT
-    ):
-        payoffs.reverse()
-    header = reading.header
-    if header is None:
-        header = grid.rows.has_schema or grid.short or _starts_with_header(grid, actions, payoffs[0])
-    table = LongTable(Body(grid, header, payoffs), (actions[0], actions[1]))
-    if asked or two_of_words:
+    worded, named = [at for at in columns if _is_worded(grid.sample(at))], _named_actions(grid, columns)
+    has_two_of_words = len(worded) == 2 and (bool(named) or worded[1] == worded[0] + 1)
+    table = _with_actions(grid, reading, columns, named or (worded if has_two_of_words else columns[:2]))
+    if is_asked or has_two_of_words:
         return table
-    if len(payoffs) > 1 or not _is_nearly_a_product(table):
+    if len(table.body.columns) > 1 or not _is_nearly_a_product(table):
         return None
-    if named or worded or _PAYOFF.fullmatch(grid.top[payoffs[0]]):
+    if named or worded or _PAYOFF.fullmatch(grid.top[table.body.columns[0]]):
         return table
     raise ValueError(
         f"{grid.rows.name} can be read two ways: pass --layout long if a line holds a row, a column and "
         "their payoff, or --layout matrix if it holds three payoffs"
     )
+
+
+def _used_columns(grid: Grid) -> list[int]:
+    """All but remarks at the end, and the line numbers that pandas and R put in front."""
+    is_numbered = grid.width > 3 and grid.top[0] == "" and all(map(str.isdecimal, grid.sample(0)))
+    unused = remarks(grid, range(is_numbered + 3, grid.width)[-1:])
+    return list(range(is_numbered, grid.width - len(unused)))
+
+
+def _with_actions(grid: Grid, reading: Reading, columns: list[int], actions: list[int]) -> LongTable:
+    payoffs = [at for at in columns if at not in actions]
+    title = grid.top[payoffs[0]]
+    if _SECOND.fullmatch(title) and kind_of(title) is Kind.TEXT:
+        payoffs.reverse()
+    header = reading.header
+    if header is None:
+        header = grid.rows.has_schema or grid.short or _starts_with_header(grid, actions, payoffs[0])
+    return LongTable(Body(grid, header, payoffs), (actions[0], actions[1]))
 
 
 def _is_worded(cells: list[str]) -> bool:
@@ -133,11 +138,14 @@ def _starts_with_header(grid: Grid, actions: list[int], payoff: int) -> bool:
 def _is_nearly_a_product(table: LongTable) -> bool:
     """Whether the two columns run through most pairs of their values, about once each."""
     grid, header = table.body.grid, table.body.header
+    lines, is_named = table.body.shape[0], header and _PAYOFF.fullmatch(grid.top[table.body.columns[0]])
+    if lines < 4 and not is_named:
+        return False
     (rows, row_labels), (columns, column_labels) = (_actions(grid, header, at) for at in table.actions)
-    lines, pairs = len(rows), len(row_labels) * len(column_labels)
-    if header and _PAYOFF.fullmatch(grid.top[table.body.columns[0]]):
+    pairs = len(row_labels) * len(column_labels)
+    if is_named:
         return max(len(row_labels), len(column_labels)) < lines
-    if min(len(row_labels), len(column_labels)) < 2 or lines < 4:
+    if min(len(row_labels), len(column_labels)) < 2:
         return False
     distinct = len(np.unique(rows * len(column_labels) + columns))
     is_sorted = any((np.diff(codes) >= 0).all() for codes in (rows, columns))

@@ -1,7 +1,6 @@
 """A game from a table: a matrix of payoffs, one of pairs of payoffs, or a line for each payoff."""
 
 import dataclasses
-import re
 
 import numpy as np
 
@@ -17,9 +16,6 @@ from hannan.games.constant_sum import require_constant_sum
 from hannan.games.game import Game
 from hannan.games.matrix.game import matrix_game
 
-_NAMES_REMARKS = re.compile(
-    r"(note|remark|comment|description|source|status|bemerkung|kommentar)s?", re.IGNORECASE
-)
 _DISTINCT_TERMS = 4  # Few will do, since an option overrules the refusal.
 
 
@@ -48,8 +44,7 @@ def _without_words(body: LabelledBody, reading: Reading) -> LabelledBody:
     if body.shape[0] < 2 or body.shape[1] < 2:
         return body
     if body.header:
-        remarks = [at for at in body.columns[1:] if _NAMES_REMARKS.fullmatch(grid.top[at])]
-        body = body.without(columns.without_numbers(grid, body.header, remarks))
+        body = body.without(columns.remarks(grid, body.columns[1:]))
     if last not in body.columns or not columns.without_numbers(grid, body.header, [last]):
         return body
     title, cells = grid.top[last], grid.labels(body.header, last)
