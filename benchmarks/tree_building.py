@@ -92,7 +92,10 @@ def from_files(seed: int) -> Iterator[Row]:
         }
         for case, lines in payoffs.items():
             yield _duel(
-                f".nfg, {size} x {size}, {case}", head + "\n".join(lines), "OpenSpiel", pyspiel.load_nfg_game
+                f".nfg, {size} x {size}, {case}",
+                head + "\n".join(lines) + "\n",
+                "OpenSpiel",
+                pyspiel.load_nfg_game,
             )
         outcomes = "".join(f'{{ "" {whole}, {-whole} }}\n' for whole in wholes)
         text = f"{head}{{\n{outcomes}}}\n" + " ".join(map(str, range(1, size**2 + 1)))

@@ -69,10 +69,10 @@ def read_numbers(source: PathLike, reading: Reading | None = None, *, missing: b
     body = LabelledBody.of(grid, reading)
     body = body.without(columns.without_numbers(grid, body.header, body.columns[1:]))
     values, mark = body.numbers(reading.decimal, missing=missing)
-    rows = body.row_labels()
-    body.require_plain_rows(rows, values)
+    body.require_plain_rows(values)
     _require_no_sums(grid, values)
     titles = body.column_labels() or list(map(str, range(body.shape[1])))
+    rows = None if body.index is None else _labels(grid, body.header, body.index).to_pandas()
     return Table(pd.DataFrame(values, rows, titles, copy=False), _note(body, [body.describe(mark)]), body)
 
 
@@ -187,7 +187,10 @@ def _require_no_sums(grid: Grid, values: Matrix) -> None:
 
 def _words(grid: Grid, column: int) -> pa.Array:
     """A column as text. Only an empty cell is missing: NA may be a region, and None a model."""
-    cells = grid.column(1, column)
-    if not pc.all(pc.string_is_ascii(cells)).as_py():
-        cells = pa.array(map(label, cells.to_pylist()), cells.type)
+    cells = _labels(grid, 1, column)
     return pc.if_else(pc.equal(cells, ""), None, cells)
+
+
+def _labels(grid: Grid, first_row: int, column: int) -> pa.Array:
+    cells = grid.column(first_row, column)
+    return cells if pc.all(pc.string_is_ascii(cells)).as_py() else pa.array(grid.labels(first_row, column))

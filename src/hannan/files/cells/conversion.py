@@ -11,7 +11,7 @@ from hannan.files.wording import Place, quoted
 
 def convert(cells: Cells, at: Offsets, mark: str, values: Vector, place: Place, *, missing: bool) -> None:
     """Fill `values` with the finite numbers in these cells, and with NaN for any that may be `missing`."""
-    short_numbers.read_cells(cells.codes, cells.edges, at, ord(mark), values)
+    short_numbers.read_cells(cells.content, cells.edges, at, ord(mark), values)
     if len(others := np.flatnonzero(np.isinf(values))):
         from hannan.files.cells import other_numbers
 

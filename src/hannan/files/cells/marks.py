@@ -19,21 +19,18 @@ _MAY_GROUP_BY_POINTS = (";", "\t")
 def find_mark(cells: Cells, blocks: Iterable[tuple[Offsets, Place]], separator: str | None) -> str:
     """The mark of the first cell that is a number with only one of the two. Refuses to guess."""
     doubtful = ".," if separator in _MAY_GROUP_BY_POINTS else ","
-    if not _holds(cells, doubtful):
+    if not cells.holds(doubtful):
         return "."
     doubt = None
     for at, place in blocks:
-        if _holds(block := Cells.from_arrow(cells.written(at)), doubtful):
+        block = Cells.from_arrow(cells.written(at))
+        if block.holds(doubtful):
             if mark := _telling_mark(block):
                 return mark
             doubt = doubt or _doubt(block, separator, place)
     if doubt:
         raise ValueError(doubt)
     return "."
-
-
-def _holds(cells: Cells, characters: str) -> bool:
-    return any(code in cells.content for code in characters.encode())
 
 
 def _telling_mark(block: Cells) -> str | None:

@@ -63,7 +63,7 @@ def _decimal(text: str) -> float | None:
 
 def is_number(cell: str) -> bool:
     """Whether a cell is a number with either decimal mark."""
-    return number(cell) is not None or number(cell, ",") is not None
+    return number(cell) is not None or (("," in cell or "." in cell) and number(cell, ",") is not None)
 
 
 def pair_separator(cell: str) -> str | None:

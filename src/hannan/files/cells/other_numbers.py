@@ -10,7 +10,7 @@ from hannan.files.cells.store import Cells, as_array, as_mask, matching
 
 _USUAL = r"^(-|\+|−)?(([1-9]\d{0,2}(,\d{3})+|\d+)(\.\d+)?|\.\d+)(%|[eE][-+]?\d+)?$"
 _UNDERFLOW = "^[^eE]*[1-9].*[eE]"
-_SWAP_MARKS = bytes.maketrans(b".,", b",.")
+_SWAP_MARKS = np.frombuffer(bytes.maketrans(b".,", b",."), np.uint8)
 _MISSING = Cells.of(list(MISSING)).written()
 _TRIAL = 256
 
@@ -20,7 +20,7 @@ def read(texts: pa.Array, mark: str) -> Vector:
     pointed = texts
     if mark == ",":
         cells = Cells.from_arrow(texts)
-        pointed = Cells(cells.content.translate(_SWAP_MARKS), cells.edges).written()
+        pointed = Cells(_SWAP_MARKS.take(cells.content), cells.edges).written()
     values = _cast(pointed)
     if values is None:
         values, is_present = np.full(len(texts), np.nan), pc.invert(pc.is_in(texts, _MISSING))

@@ -8,11 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hannan import _parallel
 from hannan._vectors import Mask, Offsets, Vector
 from hannan.files.text import require_size
 
 Bytes = NDArray[np.uint8]
 Edges = NDArray[np.int32]
+
+_FITS_CACHE = 1 << 18
 
 
 @dataclasses.dataclass(frozen=True)
@@ -22,36 +25,48 @@ class Cells:
     Arrow itself is imported only for work on a long run of text, since a small table is read sooner.
 
     Attributes:
-        content: Their texts in UTF-8, end to end.
+        content: Their texts in UTF-8, end to end. It is read-only, so that kernels compile for one type.
         edges: Where each starts, and where the last ends.
         stored: If the format has numbers of its own, each cell's, or NaN. Such a cell has no text.
     """
 
-    content: bytes | bytearray
+    content: Bytes
     edges: Edges
     stored: Vector | None = None
+
+    def __post_init__(self) -> None:
+        self.content.flags.writeable = False
 
     @classmethod
     def of(cls, texts: Sequence[str], stored: Vector | None = None) -> "Cells":
         encoded = [text.encode() for text in texts]
         content = b"".join(encoded)
         require_size(len(content), "the text of the table")
-        return cls(content, np.cumsum([0, *map(len, encoded)], dtype=np.int32), stored)
+        return cls(
+            np.frombuffer(content, np.uint8), np.cumsum([0, *map(len, encoded)], dtype=np.int32), stored
+        )
 
     @classmethod
     def from_arrow(cls, texts: Any) -> "Cells":
         """From an array of strings that is not a slice of another."""
         _, edges, content = texts.buffers()
         edges = np.frombuffer(edges, np.int32, len(texts) + 1).copy()
-        return cls(content[: edges[-1]].to_pybytes() if edges[-1] else b"", edges)
+        return cls(np.frombuffer(content or b"", np.uint8, edges[-1]), edges)
 
     def __len__(self) -> int:
         return len(self.edges) - 1
 
-    @property
-    def codes(self) -> Bytes:
-        """The content as an array. It is always read-only, so that kernels are compiled for one type."""
-        return np.frombuffer(memoryview(self.content).toreadonly(), np.uint8)
+    def holds(self, characters: str) -> bool:
+        """Whether any cell has any of these ASCII characters."""
+        pieces = _parallel.blocks(len(self.content), _FITS_CACHE)
+        return any((self.content[piece] == code).any() for piece in pieces for code in characters.encode())
+
+    def initials(self, at: Offsets) -> Bytes:
+        """The first byte of each of these cells, or 0 if it has no text."""
+        if not len(self.content):
+            return np.zeros(len(at), np.uint8)
+        starts = self.edges.take(at)
+        return self.content.take(starts, mode="clip") * (starts < self.edges[1:].take(at))
 
     def are_filled(self) -> Mask:
         has_text = self.edges[1:] != self.edges[:-1]
@@ -60,7 +75,8 @@ class Cells:
     def texts(self, at: Offsets) -> list[str]:
         """The cells at these positions, with any stored number spelt out."""
         extents = zip(self.edges[at].tolist(), self.edges[at + 1].tolist(), strict=True)
-        texts = [self.content[start:stop].decode() for start, stop in extents]
+        content = self.content.data
+        texts = [str(content[start:stop], "utf-8") for start, stop in extents]
         if self.stored is None:
             return texts
         pairs = zip(texts, self.stored[at].tolist(), strict=True)

@@ -46,21 +46,19 @@ def _split(text: bytes, name: str, separator: str, first_line: int) -> Rows:
     require_room(name, most_rows, cells=0)
     (starts, lines), is_spaced = np.zeros((2, most_rows + 1), np.int64), np.zeros(most_rows + 1, np.bool_)
     # Each byte may end a cell, but only the memory that the cells fill is ever touched.
-    content, edges = bytearray(len(text)), np.empty(min(len(text), MAX_CELLS + 1) + 1, np.int32)
+    content, edges = np.empty_like(codes), np.empty(min(len(text), MAX_CELLS + 1) + 1, np.int32)
     lines[0], edges[0] = first_line, 0
-    rows, cells, is_open = _cut(
-        codes, roles, np.frombuffer(content, np.uint8), edges, starts, lines, is_spaced
-    )
+    rows, cells, is_open = _cut(codes, roles, content, edges, starts, lines, is_spaced)
     require_room(name, rows, cells)
     if is_open:
         raise ValueError(f"{name}, line {lines[rows]}: a quote is opened and never closed")
-    found = Cells(content, edges[: cells + 1])
+    found = Cells(content[: edges[cells]], edges[: cells + 1])
     return Rows(name, _trimmed(found), starts[: rows + 1], lines[:rows], separator, is_spaced[:rows])
 
 
 def _trimmed(cells: Cells) -> Cells:
     """Without the spaces from beyond ASCII either."""
-    if cells.content.isascii():
+    if cells.content.max(initial=0) < 128:
         return cells
     import pyarrow.compute as pc
 

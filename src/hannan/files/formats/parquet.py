@@ -64,4 +64,4 @@ def _cells(table: pa.Table) -> Cells:
     edges = np.zeros(lengths.size + 1, np.int32)
     np.cumsum(lengths, dtype=np.int32, out=edges[1:])
     lines = pc.binary_join_element_wise(*texts, "").combine_chunks() if texts else pa.array([], pa.string())
-    return Cells(header.content + Cells.from_arrow(lines).content, edges, stored.ravel())
+    return Cells(np.concatenate([header.content, Cells.from_arrow(lines).content]), edges, stored.ravel())

@@ -39,7 +39,7 @@ class Tokens:
             from hannan.files.cells import other_numbers
 
             # Every other cell is what lies between two of the numbers.
-            cells = Cells(self._content, np.column_stack([self._starts[unread], self._stops[unread]]).ravel())
+            cells = Cells(self._text, np.column_stack([self._starts[unread], self._stops[unread]]).ravel())
             self.values[unread] = other_numbers.read(cells.written(np.arange(0, len(cells), 2)), ".")
 
     def initials(self, at: Offsets | int) -> np.ndarray:

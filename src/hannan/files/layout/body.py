@@ -98,7 +98,7 @@ class _Block(NamedTuple):
             convert(self.cells, at, decimal, values[rows].ravel(), place, missing=missing)
 
         _parallel.run(fill, pieces)
-        if b"%" in self.cells.content:
+        if self.cells.holds("%"):
             self._require_one_unit(pieces, values if own_units else values.reshape(-1, 1))
         return Numbers(values, decimal)
 

@@ -80,8 +80,7 @@ class Grid:
         return self.rows.cells.spelt(self.positions(slice(first_row, None), [column]))
 
     def labels(self, first_row: int, column: int) -> list[str]:
-        texts = self.texts(slice(first_row, None), [column])
-        return texts if all(map(str.isascii, texts)) else list(map(label, texts))
+        return list(map(label, self.texts(slice(first_row, None), [column])))
 
     def sample(self, column: int) -> list[str]:
         """The first cells of a column, below the first row."""

@@ -49,15 +49,16 @@ class LabelledBody(Body):
         require_distinct(labels, lambda at: self.grid.place(0, self.columns[at]))
         return labels
 
-    def require_plain_rows(self, labels: list[str] | None, values: Matrix) -> None:
+    def require_plain_rows(self, values: Matrix) -> None:
         """Refuse rows that are as full as any other but seem not to be meant as data."""
-        if labels is None:
+        if self.index is None:
             return
-        hashed = [cell.startswith("#") for cell in labels]
-        if any(hashed) and not all(hashed):
-            place = self.label_place(hashed.index(True))
+        cells, labels = self.grid.rows.cells, self.grid.positions(slice(self.header, None), [self.index])
+        is_hashed = cells.initials(labels) == ord("#")
+        if is_hashed.any() and not is_hashed.all():
+            place = self.label_place(int(is_hashed.argmax()))
             raise ValueError(f"{place}: a row that starts with # may be a comment; delete the row, or the #")
-        require_no_totals(labels[-1], values, self.label_place(len(labels) - 1))
+        require_no_totals(cells.texts(labels[-1:])[0], values, self.label_place(len(labels) - 1))
 
     def describe(self, mark: str) -> str:
         """Which row and column were taken as labels, and anything else unusual."""

@@ -58,10 +58,10 @@ class Outline:
         """A row that starts with # is kept if it is as wide as the others, since that may be its label."""
         rows, cells = self.rows, self.rows.cells
         leading = rows.starts[self.kept] + self.first
-        initials = list(b"#`-:" if rows.separator == "|" else b"#`")
-        if not any(initial in cells.content for initial in initials):
+        marks = list(b"#`-:" if rows.separator == "|" else b"#`")
+        suspects = np.flatnonzero(np.isin(cells.initials(leading), marks))
+        if not len(suspects):
             return self
-        suspects = np.flatnonzero(np.isin(cells.codes.take(cells.edges[leading], mode="clip"), initials))
         texts = cells.texts(leading[suspects])
 
         def starting(pattern: str) -> Mask:

@@ -29,7 +29,7 @@ def read_payoffs(grid: Grid, reading: Reading) -> tuple[Game, str]:
     matrix, row_labels, column_labels = values.reshape(body.shape), body.row_labels(), body.column_labels()
     if row_labels is not None:
         require_distinct(row_labels, body.label_place)
-    body.require_plain_rows(row_labels, matrix)
+    body.require_plain_rows(matrix)
     if column_labels is not None:
         totals.require_no_totals(column_labels[-1], matrix.T, grid.place(0, body.columns[-1]))
     if reading.layout is None:

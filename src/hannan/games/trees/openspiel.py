@@ -67,10 +67,13 @@ def _is_open(game: Any) -> bool:
     return bool(game.get_type().information == pyspiel.GameType.Information.PERFECT_INFORMATION)
 
 
-def _labeller(game: Any) -> Callable[[Any, int], str]:
-    """Where nothing is hidden a player knows the history, which some games' own labels forget in part."""
+def _labeller(game: Any) -> Callable[..., str]:
+    """A function of a state and a player, by default the one to move.
+
+    Where nothing is hidden a player knows the history, which some games' own labels forget in part.
+    """
     if _is_open(game):
-        return lambda state, player: state.history_str()
+        return lambda state, player=None: state.history_str()
     return game.new_initial_state().information_state_string.__func__
 
 
@@ -109,7 +112,7 @@ class _Walk:
             while stack:
                 state, player, row, column, chance, depth = stack.pop()
                 while player >= 0 and depth < deepest:
-                    name, parent, depth = label(state, player), column if player else row, depth + 1
+                    name, parent, depth = label(state), column if player else row, depth + 1
                     entry = known[player].get(name)
                     if entry is None or entry[0] != parent:
                         entry = self._add(state, player, name, parent)
@@ -148,7 +151,7 @@ class _Walk:
         for action in actions:  # Quicker than a comprehension, for so few.
             named.append(action_name(state, player, action))
         if (menu := self.menus.get(key := tuple(named))) is None:
-            moves = (*actions[:1], list(enumerate(actions))[:0:-1])
+            moves = (*actions[:1], tuple(enumerate(actions))[:0:-1])
             menu = self.menus[key] = (moves, tuple(spellings(key[len(actions) :])))
         return self.builder.sets[player].add(name, parent, menu[0], menu[1])
 
