@@ -65,6 +65,7 @@ VALID = [
     (HEAD + 't "" 1 { 2 -2 }', 2),
     (BY_PAYOFF, 1 / 7),
     (BY_PAYOFF.replace("9/2 ", "+.45e1,\r\n"), 1 / 7),
+    (BY_PAYOFF.replace("9/2", f"{9 * 10**30}/{2 * 10**30}"), 1 / 7),
     (BY_OUTCOME, 1 / 7),
     (BY_OUTCOME.replace("1 2 3 4 1 1", "1 2 2 1 0 0"), 0),
 ]
@@ -190,7 +191,7 @@ def test_labels_stay_text(tmp_path):
                 BY_PAYOFF.replace("9/2 -4.5", f"\n4.5 {word}"),
                 f"expected a payoff at line 3, but found '{word}'",
             )
-            for word in ("nan", "-inf", "1e999", "-4_5", "#", "٣", "0x4")
+            for word in ("nan", "-inf", "1e999", "-4_5", "#", "٣", "0x4", "4.5-", "450%")
         ),
         (BY_PAYOFF.partition("\n")[0], "expected a payoff at line 1, but found the end of the file"),
         (BY_PAYOFF.replace("2 3 }", "9999 9999 }"), "found the end of the file"),

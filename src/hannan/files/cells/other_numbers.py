@@ -21,7 +21,7 @@ def read(texts: pa.Array, mark: str) -> Vector:
     if mark == ",":
         cells = Cells.from_arrow(texts)
         pointed = Cells(_SWAP_MARKS.take(cells.content), cells.edges).written()
-    values = _cast(pointed)
+    values = cast(pointed)
     if values is None:
         values, is_present = np.full(len(texts), np.nan), pc.invert(pc.is_in(texts, _MISSING))
         values[as_mask(is_present)] = _read_present(pointed.filter(is_present))
@@ -30,7 +30,7 @@ def read(texts: pa.Array, mark: str) -> Vector:
     return values
 
 
-def _cast(texts: pa.Array) -> Vector | None:
+def cast(texts: pa.Array) -> Vector | None:
     """The values, if all are written as programs write them."""
     try:
         texts[:_TRIAL].cast(pa.float64())  # Arrow reads on after a failure, and slowly.
@@ -40,7 +40,7 @@ def _cast(texts: pa.Array) -> Vector | None:
 
 
 def _read_present(texts: pa.Array) -> Vector:
-    if (values := _cast(texts)) is not None:
+    if (values := cast(texts)) is not None:
         return values
     values, is_usual = np.empty(len(texts)), pc.match_substring_regex(texts, _USUAL)
     usual = texts.filter(is_usual)

@@ -3,10 +3,12 @@
 import numpy as np
 
 from hannan._vectors import Offsets
-from hannan.files.cells.store import Cells
+from hannan.files.cells.store import Cells, matching
 from hannan.files.gambit.scanner import scan
 from hannan.files.wording import quoted
 
+_DECIMAL = r"([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
+_NUMBER = f"^[-+−]?{_DECIMAL}(/{_DECIMAL})?$"
 _STARTS_NUMBER = np.isin(np.arange(256), [*b"+-.0123456789", "−".encode()[0]])
 
 
@@ -35,12 +37,16 @@ class Tokens:
 
     def _read_long_numbers(self) -> None:
         unread = np.flatnonzero(np.isnan(self.values))
-        if len(unread := unread[_STARTS_NUMBER[self.initials(unread)]]):
-            from hannan.files.cells import other_numbers
+        if not len(unread := unread[_STARTS_NUMBER[self.initials(unread)]]):
+            return
+        from hannan.files.cells import other_numbers
 
-            # Every other cell is what lies between two of the numbers.
-            cells = Cells(self._text, np.column_stack([self._starts[unread], self._stops[unread]]).ravel())
-            self.values[unread] = other_numbers.read(cells.written(np.arange(0, len(cells), 2)), ".")
+        # Every other cell is what lies between two of the words.
+        cells = Cells(self._text, np.column_stack([self._starts[unread], self._stops[unread]]).ravel())
+        words = cells.written(np.arange(0, len(cells), 2))
+        if (values := other_numbers.cast(words)) is None:  # A table's cell may be spelt in more ways.
+            values = np.where(matching(words, _NUMBER), other_numbers.read(words, "."), np.nan)
+        self.values[unread] = values
 
     def initials(self, at: Offsets | int) -> np.ndarray:
         """The first byte of each of these tokens, or a space from the end on."""

@@ -20,8 +20,8 @@ EMPTY = -1  # The empty sequence, whose place at the end is not known until the 
 PLAYERS = ("the first player", "the second player")
 
 # A leaf's two sequences, its chance and its two payoffs: as a walk packs them, and as NumPy reads them.
-LEAF = struct.Struct("iiddd")
-_LEAF = np.dtype([("sequences", "i", 2), ("chance", "d"), ("payoffs", "d", 2)])
+PACKED_LEAF = struct.Struct("iiddd")
+_LEAF_FIELDS = np.dtype([("sequences", "i", 2), ("chance", "d"), ("payoffs", "d", 2)])
 
 # A set's parent sequence, its first sequence, its moves in any form that suits the walk, and their labels.
 Entry = tuple[int, int, Any, tuple[Hashable, ...]]
@@ -103,13 +103,13 @@ Sets = tuple[InformationSets, InformationSets]
 
 
 class Builder:
-    """A walk adds to the `sets`, and appends each leaf to `leaves`, packed by `LEAF`."""
+    """A walk adds to the `sets`, and appends each leaf to `leaves`, packed by `PACKED_LEAF`."""
 
     def __init__(self) -> None:
         self.sets, self.leaves = (InformationSets(ROW), InformationSets(COLUMN)), bytearray()
 
     def game(self) -> TreeGame:
-        table = np.frombuffer(self.leaves, _LEAF)
+        table = np.frombuffer(self.leaves, _LEAF_FIELDS)
         return finished(self.sets, table["sequences"], table["chance"].copy(), table["payoffs"])
 
 

@@ -9,7 +9,7 @@ from hannan.games.game import COLUMN, ROW
 from hannan.games.trees import limits
 from hannan.games.trees.builder import (
     EMPTY,
-    LEAF,
+    PACKED_LEAF,
     Builder,
     Entry,
     Flaw,
@@ -105,9 +105,9 @@ class _Walk:
 
     def run(self) -> Builder:
         stack, label, child, apply_action = self.stack, self.label, self.child, self.apply_action
-        player_at, returns, leaves, pack = self.player, self.returns, self.builder.leaves, LEAF.pack
+        player_at, returns, leaves, pack = self.player, self.returns, self.builder.leaves, PACKED_LEAF.pack
         known = [sets.known for sets in self.builder.sets]
-        deepest, most_bytes = limits.MAX_DEPTH, limits.MAX_LEAVES * LEAF.size
+        deepest, most_bytes = limits.MAX_DEPTH, limits.MAX_LEAVES * PACKED_LEAF.size
         try:
             while stack:
                 state, player, row, column, chance, depth = stack.pop()
@@ -140,7 +140,7 @@ class _Walk:
                 won, lost = returns(state)
                 leaves += pack(row, column, chance, won, lost)
                 if len(leaves) > most_bytes:
-                    limits.require_within(len(leaves) // LEAF.size, limits.MAX_LEAVES, "leaves")
+                    limits.require_within(len(leaves) // PACKED_LEAF.size, limits.MAX_LEAVES, "leaves")
         except Flaw as flaw:
             raise ValueError(f"{flaw}, after the actions {brief(state.history())}") from None
         return self.builder

@@ -9,7 +9,7 @@ from typing import Any
 from hannan.games.trees import limits
 from hannan.games.trees.builder import (
     EMPTY,
-    LEAF,
+    PACKED_LEAF,
     PLAYERS,
     Builder,
     Flaw,
@@ -30,7 +30,7 @@ def from_rules(rules: Rules) -> TreeGame:
     if isinstance(rules, type):
         raise ValueError(f"{rules.__name__} is a class; call it to make a game: {rules.__name__}()")
     limits.require_modest(rules.root, lambda state, generator: _random_step(rules, state, generator))
-    builder, pack = Builder(), LEAF.pack
+    builder, pack = Builder(), PACKED_LEAF.pack
     for row, column, chance, payoff, state in leaves(rules, builder.sets):
         try:
             if hasattr(payoff, "__len__"):
