@@ -1,79 +1,94 @@
 """Learning in a changing world: speed beside NumPy loops, growth with the run, and regret beside AdaHedge."""
 
-import contextlib
-import io
+import functools
 import math
-import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import hannan as hn
-from benchmarks.numpy_learners import project
-from benchmarks.timing import Row, benchmark, race, seconds, spell
-from hannan.cli import main
-from hannan.domains import Domain
+from benchmarks import numpy_adaptive, numpy_learners
+from benchmarks.learners import DOMAINS, per_round, squared_distance, tables, whole_run
+from benchmarks.timing import Row, benchmark, duel, race
 
-Projection = Callable[[np.ndarray], np.ndarray]
-
-
-def _warm(call: Callable[[], object], budget: float = 0.2) -> float:
-    call()
-    return seconds(call, budget)
+_PROJECTIONS = {"simplex": numpy_learners.project, "ball": numpy_learners.to_ball}
+_ROUNDS_OF_DESCENT = 2000
 
 
-def _descend(losses: np.ndarray, projection: Projection) -> None:
-    x, points = projection(np.zeros(losses.shape[1])), np.empty_like(losses)
+def _descend(losses: np.ndarray, project: Callable[[np.ndarray], np.ndarray]) -> None:
+    x, points = project(np.zeros(losses.shape[1])), np.empty_like(losses)
     for t, g in enumerate(losses):
         points[t] = x
-        x = projection(x - g / math.sqrt(t + 1))
+        x = project(x - g / math.sqrt(t + 1))
 
 
-def _to_ball(y: np.ndarray) -> np.ndarray:
-    return y / max(1.0, np.linalg.norm(y))
+def _beside_one_descent(kind: str, losses: np.ndarray) -> Row:
+    rounds, d = losses.shape
+    return duel(
+        f"{kind}, d = {d}, {rounds:,} rounds",
+        lambda: hn.StronglyAdaptive().start(DOMAINS[kind](d)).run(losses),
+        "NumPy OGD",
+        lambda: _descend(losses[:_ROUNDS_OF_DESCENT], _PROJECTIONS[kind]),
+        10,
+        per=(rounds, _ROUNDS_OF_DESCENT),
+    )
 
 
-def _round(recipe: hn.Recipe, domain: Domain, losses: np.ndarray) -> float:
-    recipe.start(domain).run(losses[:10])
-    return seconds(lambda: recipe.start(domain).run(losses), max(0.2, len(losses) * 2e-6)) / len(losses)
+@benchmark
+def beside_one_descent(seed: int) -> Iterator[Row]:
+    for kind in _PROJECTIONS:
+        for shape in ((10**4, 10), (10**5, 10), (10**6, 10), (20_000, 100)):
+            yield _beside_one_descent(kind, np.random.default_rng(seed).random(shape) - 0.5)
 
 
-def _learners(generator: np.random.Generator) -> Iterator[Row]:
-    default, losses = hn.StronglyAdaptive(), generator.random((10**6, 10))
+def _steps(losses: np.ndarray) -> Iterator[Row]:
+    """Given functions, the baseline asks at each copy's point too, but then takes its usual step."""
+    rounds, d = losses.shape
+    functions = [functools.partial(squared_distance, goal) for goal in losses]
 
-    def plain(table: np.ndarray, projection: Projection) -> float:
-        return seconds(lambda: _descend(table[:5000], projection)) / 5000
-
-    theirs = plain(losses, project)
-    for rounds in (10**4, 10**5, 10**6):
-        ours = _round(default, hn.Simplex(10), losses[:rounds])
-        yield race(f"the default, simplex, d = 10, {rounds:,} rounds", ours, "NumPy OGD", theirs, 10)
-    ours = _round(default, hn.Ball(10), losses[: 10**5] - 0.5)
-    yield race("the default, ball, d = 10, 100,000 rounds", ours, "NumPy OGD", plain(losses - 0.5, _to_ball))
-    wide = generator.random((20_000, 100))
-    ours = _round(default, hn.Simplex(100), wide)
-    yield race("the default, simplex, d = 100, 20,000 rounds", ours, "NumPy OGD", plain(wide, project))
-    for recipe in (hn.AdaNormalHedge(), hn.CoinBetting(), hn.AdaptMLProd(), hn.Ader()):
-        ours = _round(recipe, hn.Simplex(10), losses[: 10**5])
-        yield race(f"`{recipe!r}`, simplex, d = 10", ours, "NumPy OGD", theirs, 2)
-
-    learner = default.start(hn.Simplex(10))
-
-    def step() -> None:
-        for g in losses[:5000]:
+    def by_gradient() -> None:
+        learner = hn.StronglyAdaptive().start(hn.Simplex(d))
+        for g in losses:
             learner.predict()
             learner.update(g)
 
-    yield race("the default, `predict` and `update`, d = 10", _warm(step) / 5000, "NumPy OGD", theirs, 2)
+    def by_function() -> None:
+        learner = hn.StronglyAdaptive().start(hn.Simplex(d))
+        for function in functions:
+            learner.update(function)
+
+    def plain(asks: bool) -> None:
+        learner = numpy_adaptive.StronglyAdaptiveOnSimplex(d)
+        for g, function in zip(losses, functions, strict=True):
+            for point in learner.points[: learner.alive] if asks else ():
+                function(point)
+            learner.update(g)
+
+    yield per_round(f"strongly-adaptive, one step, d = {d:,}", by_gradient, lambda: plain(False), rounds)
+    yield per_round(f"strongly-adaptive, loss functions, d = {d:,}", by_function, lambda: plain(True), rounds)
 
 
-def _growth(generator: np.random.Generator) -> Iterator[Row]:
-    """The ratios are of the short run to the long one, so 1/1.6 allows 1.6 times the cost."""
-    block = generator.random((10**5, 10))
+@benchmark
+def beside_the_same_rule(seed: int) -> Iterator[Row]:
+    for losses in tables(seed):
+        (rounds, d), centered = losses.shape, losses - 0.5
+        norm = math.sqrt(d) / 2
+        yield from (whole_run(name, plain, losses) for name, plain in numpy_adaptive.EXPERTS.items())
+        ader = functools.partial(numpy_adaptive.Ader, norm=norm, horizon=rounds)
+        yield whole_run("ader", ader, centered, "ball")
+        on_ball = functools.partial(numpy_adaptive.StronglyAdaptiveOnBall, norm=norm)
+        yield whole_run("strongly-adaptive", on_ball, centered, "ball")
+        yield whole_run("strongly-adaptive", numpy_adaptive.StronglyAdaptiveOnSimplex, losses)
+        yield from _steps(losses)
+
+
+@benchmark
+def growth(seed: int) -> Iterator[Row]:
+    """The baseline is hannan itself, on a run a hundredth as long."""
+    block = np.random.default_rng(seed).random((10**5, 10))
 
     def cost(blocks: int) -> tuple[float, int]:
         tracemalloc.start()
@@ -85,78 +100,13 @@ def _growth(generator: np.random.Generator) -> Iterator[Row]:
         return elapsed / (blocks * len(block)), peak
 
     (short, small), (long, large) = min(cost(1) for _ in range(5)), cost(100)
-    yield race("time a round over 10⁷ rounds", long, "over 10⁵", short, 1 / 1.6)
-    yield Row(
-        "peak memory over 10⁷ rounds",
-        f"{large / 1e3:.0f} kB",
-        f"over 10⁵: {small / 1e3:.0f} kB",
-        small / large,
-    )
+    yield race("time a round over 10⁷ rounds", long, "hannan over 10⁵", short, 1 / 1.6)
+    sizes = f"{large / 1e3:.0f} kB", f"hannan over 10⁵: {small / 1e3:.0f} kB"
+    yield Row("peak memory over 10⁷ rounds", *sizes, small / large)
 
 
-def _measures(generator: np.random.Generator) -> Iterator[Row]:
-    losses = generator.random((10**6, 10))
-    points = hn.StronglyAdaptive().start(hn.Simplex(10)).run(losses)
-
-    def worst_by_numpy() -> float:
-        sums = np.cumsum(np.einsum("ti,ti->t", points, losses)[:, None] - losses, axis=0)
-        return (sums[1:] - np.minimum.accumulate(sums)[:-1]).max()
-
-    def switching_by_numpy() -> None:
-        table = np.zeros((10, 10))
-        for g in losses[:10_000]:
-            np.minimum(table[1:], table[:-1].min(axis=1, keepdims=True), out=table[1:])
-            table += g
-
-    worst = _warm(lambda: hn.regret.worst_interval(points, losses))
-    yield race("`worst_interval`, 10⁶ rounds, d = 10", worst, "NumPy prefix sums", seconds(worst_by_numpy), 2)
-    tenth = seconds(lambda: hn.regret.worst_interval(points[: 10**5], losses[: 10**5]))
-    yield race("the same", worst, "10 × 10⁵ rounds", 10 * tenth)
-    switching = _warm(lambda: hn.regret.switching(points, losses, 10))
-    yield race(
-        "`switching`, 10⁶ rounds, S = 10",
-        switching,
-        "100 × a NumPy loop of 10⁴",
-        100 * seconds(switching_by_numpy),
-        2,
-    )
-    yield race(
-        "`switching`, S = 100",
-        seconds(lambda: hn.regret.switching(points, losses, 100)),
-        "10 × S = 10",
-        10 * switching,
-    )
-    yield race(
-        "`best_sequence`, S = 10",
-        _warm(lambda: hn.regret.best_sequence(losses, 10)),
-        "`switching`",
-        switching,
-    )
-
-
-def _interfaces(seed: int) -> Iterator[Row]:
-    """Each way in, on 200,000 rounds of 10 experts, beside ten times its cost on 20,000."""
-    times: dict[str, list[float]] = {}
-    with tempfile.TemporaryDirectory() as name:
-        for rounds in (100, 20_000, 200_000):
-            for case, call in _calls(hn.scenario("drifting", rounds=rounds, seed=seed).losses, Path(name)):
-                with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-                    times.setdefault(case, []).append((_warm if rounds == 100 else seconds)(call, 0.01))
-    for case, (small, usual, large) in times.items():
-        ours = f"{spell(small)}, {spell(usual)}, {spell(large)}"
-        yield Row(f"{case}, 100, 20,000 and 200,000 rounds", ours, "10 × the second", 10 * usual / large)
-
-
-def _calls(losses: np.ndarray, folder: Path) -> Iterator[tuple[str, Callable[[], object]]]:
-    frame, result = pd.DataFrame(losses).add_prefix("expert_").reset_index(), hn.track(losses)
-    frame.to_csv(folder / "losses.csv", index=False)
-    yield "`track` on a frame", lambda: hn.track(frame)
-    yield "`hannan track` on a CSV, after start-up", lambda: main(["track", str(folder / "losses.csv")])
-    yield "`plot`", lambda: hn.plot(result, folder / "plot.png")
-    yield "`report`", lambda: hn.report(result, folder / "report.html")
-
-
-def _regrets(seed: int) -> Iterator[Row]:
+@benchmark
+def regrets(seed: int) -> Iterator[Row]:
     for rounds, limit in ((4000, 15), (400_000, 30)):
         ours = hn.track(hn.scenario("swap", rounds=rounds), "strongly-adaptive").table.worst_interval[0]
         yield Row(
@@ -176,7 +126,7 @@ def _regrets(seed: int) -> Iterator[Row]:
     for case, (ours, theirs), target in (
         ("a leader who changes every 2,000 rounds", to_leaders("piecewise", segments=21), 3),
         ("a leader who changes every 1,355 rounds", to_leaders("piecewise", segments=31), 3),
-        ("drifting leaders", to_leaders("drifting"), None),
+        ("drifting leaders", to_leaders("drifting"), 3),
     ):
         yield Row(f"regret to {case}", f"{ours:,.0f}", f"AdaHedge: {theirs:,.0f}", theirs / ours, target)
     ours, theirs = to_leaders("piecewise", segments=1)
@@ -187,13 +137,3 @@ def _regrets(seed: int) -> Iterator[Row]:
         (2 * theirs + 10) / ours,
         1,
     )
-
-
-@benchmark
-def rows(seed: int) -> Iterator[Row]:
-    generator = np.random.default_rng(seed)
-    yield from _learners(generator)
-    yield from _growth(generator)
-    yield from _measures(generator)
-    yield from _interfaces(seed)
-    yield from _regrets(seed)

@@ -61,7 +61,7 @@ def duel(
     theirs: Callable[[], object],
     target: float | None = 2,
     *,
-    per: tuple[int, int] = (1, 1),
+    per: tuple[float, float] = (1, 1),
 ) -> Row:
     """A row from two calls, timed in turns after ours is warmed up. Their times are divided by `per`."""
     ours()

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 import hannan as hn
+from benchmarks import numpy_regret
+from benchmarks.regret import arguments
 from hannan import regret
 
 DOMAINS = [
@@ -71,6 +73,20 @@ def test_intervals_and_switching_equal_brute_force(domain, rounds, seed):
         check([domain.project(point) for point in best], best)
         check(regret.dynamic(points, losses, best), expected[-1])
         assert regret.segments(best) <= segments
+
+
+def test_the_baselines_of_the_benchmark_give_the_same_figures():
+    for name, given in arguments(0, 300).items():
+        ours, theirs = getattr(regret, name)(*given), getattr(numpy_regret, name)(*given)
+        if name == "best_sequence":  # Sequences may tie.
+            ours, theirs = np.vdot(ours, given[0]), np.vdot(theirs, given[0])
+        ours = ours.regret if name == "worst_interval" else ours.tolist() if name == "split" else ours
+        np.testing.assert_allclose(ours, theirs, atol=1e-9, err_msg=name)
+    run = random_run(hn.Ball(3), 50, 0)
+    assert regret.static(*run, domain=hn.Ball(3)) == pytest.approx(numpy_regret.static_on_ball(*run))
+    assert regret.worst_interval(*run, domain=hn.Ball(3)).regret == pytest.approx(
+        numpy_regret.worst_interval_on_ball(*run)
+    )
 
 
 def test_switching_equals_a_search_over_all_sequences_of_experts():
@@ -186,6 +202,7 @@ def test_the_bounds_follow_their_formulas():
     learner.run(world.losses, keep=False)
     c, found = regret.interval_constant(learner), regret.bounds(learner, world.losses, world.comparators)
     assert all(learner.interval_bound(n) <= c * math.sqrt(n) for n in range(1, 50_000, 499))
+    assert found == pytest.approx(numpy_regret.bounds(c, world.losses, world.comparators))
     assert found.switching == found.comparator_variation == pytest.approx(c * math.sqrt(2 * 50_000))
     assert c * math.sqrt(50_000) < found.loss_variation <= c * math.sqrt(50_000) + 2 * (c * 50_000) ** (2 / 3)
 
@@ -210,6 +227,13 @@ def test_a_learner_with_no_interval_bound_has_no_dynamic_ones():
         (lambda: regret.worst_interval(np.empty((0, 2)), np.empty((0, 2))), "at least one round"),
         (lambda: regret.static([[1, 0]], [[0, 1], [1, 0]]), r"points must have shape \(2, 2\)"),
         (lambda: regret.static([[1, 0]], [[0, np.nan]]), r"losses\[0, 1\] is nan"),
+        (lambda: regret.curve([[1, 0]] * 2, [[0, 1], [0, np.inf]]), r"losses\[1, 1\] is inf"),
+        (lambda: regret.interval([[1, 0], [1, np.nan]], [[0, 1]] * 2, 1, 2), r"points\[1, 1\] is nan"),
+        (lambda: regret.static([[2, -1]], [[0, 1]]), "row 0 of points"),
+        (lambda: regret.static([[0, 0]], [[np.inf, 1]], domain=hn.Ball(2)), r"losses\[0, 0\] is inf"),
+        (lambda: regret.dynamic([[1, 0]], [[0, 0]], [[1, np.inf]]), r"comparators\[0, 1\] is inf"),
+        (lambda: regret.sleeping([[1, 0]], [[0, np.nan]], [[1, 1]]), r"losses\[0, 1\] is nan"),
+        (lambda: regret.sleeping([[1, 0]], [[np.nan, np.nan]]), "no expert is awake in row 0"),
         (lambda: regret.static([[1, 0]], [[0, 1e300]]), "change the units"),
         (lambda: regret.static([[1, 0], [1, -1]], [[0, 1]] * 2), "row 1 of points .* pass domain="),
         (lambda: regret.static([[1, 0]], [[0, 1]], domain=hn.Ball(3)), "dimension 2"),

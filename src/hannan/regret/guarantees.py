@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from hannan.domains import ConvexSet, Simplex
 from hannan.learners.learner import Learner
 from hannan.regret import variation
-from hannan.regret.inputs import domain_for, rows
+from hannan.regret.inputs import require_domain, rows
 
 _LENGTHS_PER_DOUBLING = 8
 
@@ -70,11 +70,8 @@ def bounds(learner: Learner, losses: ArrayLike, comparators: ArrayLike) -> Bound
         True
     """
     constant, table = interval_constant(learner), rows(losses, "losses")
-    rivals, domain, rounds = (
-        rows(comparators, "comparators", like=table),
-        domain_for(table, learner.domain),
-        len(table),
-    )
+    rivals, domain, rounds = rows(comparators, "comparators", like=table), learner.domain, len(table)
+    require_domain(table, domain)
     if rounds != learner.rounds:
         raise ValueError(f"there are {rounds} losses, but the learner has played {learner.rounds} rounds")
     path = variation.path_length(rivals)
@@ -82,17 +79,18 @@ def bounds(learner: Learner, losses: ArrayLike, comparators: ArrayLike) -> Bound
     if constant is None:
         return Bounds(None, by_path, None, None)
 
+    def by_count(count: float) -> float:
+        return constant * math.sqrt(count * rounds)
+
     on_simplex = isinstance(domain, Simplex)
     slopes = table - table.mean(axis=1, keepdims=True) if on_simplex else table
-    by_blocks = _by_blocks(constant, rounds, float(np.linalg.norm(slopes, axis=1).max()) * path)
+    by_blocks = _by_blocks(constant, rounds, math.sqrt(np.einsum("ti,ti->t", slopes, slopes).max()) * path)
     drift = None if isinstance(domain, ConvexSet) else variation.loss_variation(table, domain=domain)
     return Bounds(
-        switching=constant * math.sqrt(variation.segments(rivals) * rounds),
+        switching=by_count(variation.segments(rivals)),
         path_length=by_blocks if by_path is None else min(by_path, by_blocks),
         loss_variation=None if drift is None else _by_blocks(constant, rounds, drift),
-        comparator_variation=constant * math.sqrt(variation.comparator_variation(rivals) * rounds)
-        if on_simplex
-        else None,
+        comparator_variation=by_count(variation.comparator_variation(rivals)) if on_simplex else None,
     )
 
 

@@ -10,9 +10,10 @@ import numpy as np
 
 from hannan import _arguments
 from hannan._jit import kernel, larger, smaller
-from hannan._vectors import Matrix, Offsets, Vector, fill, smallest
+from hannan._vectors import Matrix, Offsets, Vector, fill, magnitude, smallest
 from hannan.domains import Ball, Box, Domain, Simplex
-from hannan.regret.inputs import require_distributions
+from hannan.regret.inputs import require_domain, require_points
+from hannan.regret.totals import to_comparators, to_experts
 
 MAX_OPERATIONS = 10**12
 # Python regains control this often, which is what lets Ctrl-C through.
@@ -23,18 +24,25 @@ class Hindsight(ABC):
     """A domain's linear problems. `steps` are losses as `relative` returns them."""
 
     @abstractmethod
+    def static(self, points: Matrix, losses: Matrix, span: slice) -> float:
+        """The regret on a span of rounds. This and `curve` check the entries of their tables themselves."""
+
+    @abstractmethod
+    def curve(self, points: Matrix, losses: Matrix) -> Vector: ...
+
+    @abstractmethod
     def relative(self, losses: Matrix) -> Matrix: ...
 
     @abstractmethod
-    def paid(self, points: Matrix, steps: Matrix) -> Vector:
+    def paid(self, points: Matrix, losses: Matrix, steps: Matrix) -> Vector:
         """Each round's loss, from the same level."""
 
     @abstractmethod
-    def lowest(self, totals: Matrix) -> Vector:
+    def lowest(self, sums: Matrix) -> Vector:
         """The best point's loss for each row of summed steps."""
 
     @abstractmethod
-    def best_points(self, totals: Matrix) -> Matrix: ...
+    def best_points(self, sums: Matrix) -> Matrix: ...
 
     @abstractmethod
     def worst(self, paid: Vector, steps: Matrix) -> tuple[Vector, Offsets]:
@@ -45,8 +53,9 @@ class Hindsight(ABC):
         """For each t from 0, the least loss on t rounds of a sequence with at most so many segments."""
 
 
-def hindsight(domain: Domain) -> Hindsight:
-    if isinstance(domain, Simplex):
+def hindsight(losses: Matrix, domain: Domain | None) -> Hindsight:
+    require_domain(losses, domain)
+    if isinstance(domain, Simplex | None):
         return Experts()
     if isinstance(domain, Ball):
         return Symmetric(domain.center, np.full(domain.d, domain.radius), euclidean=True)
@@ -58,30 +67,44 @@ def hindsight(domain: Domain) -> Hindsight:
 def running(values: Vector) -> Vector:
     """The sums of the first 0, 1, 2, ... rows."""
     sums = np.zeros((len(values) + 1, *values.shape[1:]))
-    np.cumsum(values, axis=0, out=sums[1:])
+    _add_up(values.reshape(len(values), -1), sums.reshape(len(sums), -1))
     return sums
+
+
+@kernel
+def _add_up(table: Matrix, sums: Matrix) -> None:
+    """NumPy's `cumsum` would go down one column after another."""
+    for t in range(len(table)):
+        for i in range(table.shape[1]):
+            sums[t + 1, i] = sums[t, i] + table[t, i]
 
 
 class Experts(Hindsight):
     """The simplex. Its best points are vertices, so one pass over the rounds can follow them all."""
+
+    def static(self, points: Matrix, losses: Matrix, span: slice) -> float:
+        return float(to_experts(points, losses, span=span).curve[-1])
+
+    def curve(self, points: Matrix, losses: Matrix) -> Vector:
+        return to_experts(points, losses).curve
 
     def relative(self, losses: Matrix) -> Matrix:
         steps = np.empty_like(losses)
         _subtract_lowest(losses, steps)
         return steps
 
-    def paid(self, points: Matrix, steps: Matrix) -> Vector:
-        require_distributions(points, "points", "; for another set than the simplex, pass domain=")
+    def paid(self, points: Matrix, losses: Matrix, steps: Matrix) -> Vector:
+        require_points(points)
         return np.einsum("ti,ti->t", points, steps)
 
-    def lowest(self, totals: Matrix) -> Vector:
-        lowest = np.empty(len(totals))
-        _row_minima(totals, lowest)
+    def lowest(self, sums: Matrix) -> Vector:
+        lowest = np.empty(len(sums))
+        _row_minima(sums, lowest)
         return lowest
 
-    def best_points(self, totals: Matrix) -> Matrix:
-        points = np.zeros_like(totals)
-        points[np.arange(len(totals)), totals.argmin(axis=1)] = 1.0
+    def best_points(self, sums: Matrix) -> Matrix:
+        points = np.zeros_like(sums)
+        points[np.arange(len(sums)), sums.argmin(axis=1)] = 1.0
         return points
 
     def worst(self, paid: Vector, steps: Matrix) -> tuple[Vector, Offsets]:
@@ -151,21 +174,30 @@ class Symmetric(Hindsight):
     def __init__(self, center: Vector, radii: Vector, *, euclidean: bool) -> None:
         self.center, self.radii, self.euclidean = center, radii, euclidean
 
+    def static(self, points: Matrix, losses: Matrix, span: slice) -> float:
+        paid = to_comparators(points, losses, self.center[None])[span].sum()
+        return float(paid - self.lowest(self.relative(np.einsum("ti->i", losses[span])[None]))[0])
+
+    def curve(self, points: Matrix, losses: Matrix) -> Vector:
+        paid = to_comparators(points, losses, self.center[None])
+        return paid.cumsum() - self.lowest(running(self.relative(losses))[1:])
+
     def relative(self, losses: Matrix) -> Matrix:
         steps = losses * self.radii
-        _arguments.require_scale(np.abs(steps).max(), "the losses over the domain")
+        _arguments.require_scale(magnitude(steps.ravel()), "the losses over the domain")
         return steps
 
-    def paid(self, points: Matrix, steps: Matrix) -> Vector:
-        unit = np.divide(points - self.center, self.radii, out=np.zeros_like(points), where=self.radii > 0)
-        return np.einsum("ti,ti->t", unit, steps)
+    def paid(self, points: Matrix, losses: Matrix, steps: Matrix) -> Vector:
+        return to_comparators(points, losses, self.center[None])
 
-    def lowest(self, totals: Matrix) -> Vector:
-        return -np.linalg.norm(totals, 2 if self.euclidean else 1, axis=1)
+    def lowest(self, sums: Matrix) -> Vector:
+        return (
+            -np.sqrt(np.einsum("ti,ti->t", sums, sums)) if self.euclidean else -np.einsum("ti->t", abs(sums))
+        )
 
-    def best_points(self, totals: Matrix) -> Matrix:
-        lengths = -self.lowest(totals)[:, None] if self.euclidean else np.abs(totals)
-        return self.center - self.radii * np.divide(totals, lengths, out=0 * totals, where=lengths > 0)
+    def best_points(self, sums: Matrix) -> Matrix:
+        lengths = -self.lowest(sums)[:, None] if self.euclidean else np.abs(sums)
+        return self.center - self.radii * np.divide(sums, lengths, out=0 * sums, where=lengths > 0)
 
     def worst(self, paid: Vector, steps: Matrix) -> tuple[Vector, Offsets]:
         worst, starts, spent = np.empty(len(paid)), np.empty(len(paid), np.int64), running(paid)

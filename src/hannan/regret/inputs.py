@@ -1,11 +1,14 @@
 """Check the tables that the measures take."""
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from hannan import _arguments
-from hannan._vectors import Matrix, magnitude
-from hannan.domains import Domain, Simplex
+from hannan._jit import kernel
+from hannan._vectors import Matrix, magnitude, smallest, total
+from hannan.domains import Domain
+
+# How far a distribution's sum may be from 1, and an entry below 0.
+SUM_SLACK, NEGATIVE_SLACK = 1e-5, 1e-9
 
 
 def rows(values: ArrayLike, name: str, *, like: Matrix | None = None, finite: bool = True) -> Matrix:
@@ -16,24 +19,37 @@ def rows(values: ArrayLike, name: str, *, like: Matrix | None = None, finite: bo
     if array.ndim != 2 or (like is not None and array.shape != like.shape):
         wanted = "(rounds, d)" if like is None else like.shape
         raise ValueError(f"{name} must have shape {wanted}, but has shape {array.shape}")
-    array = np.require(array, requirements="W")  # A read-only table would be a type of its own to compile.
-    if finite and (largest := magnitude(array.ravel())) > _arguments.LARGEST_SCALE:
-        _arguments.require_finite(array, name)
-        _arguments.require_scale(largest, name)
+    if not array.flags.writeable:  # It would be a type of its own to compile.
+        array = array.copy()
+    if finite:
+        require_bounded(array, name)
     return array
 
 
-def domain_for(table: Matrix, domain: Domain | None) -> Domain:
-    """The caller's domain, or the simplex."""
-    if domain is None:
-        return Simplex(table.shape[1])
-    if not isinstance(domain, Domain) or domain.d != table.shape[1]:
+def require_bounded(table: Matrix, name: str) -> None:
+    if (largest := magnitude(table.ravel())) > _arguments.LARGEST_SCALE:
+        _arguments.require_finite(table, name)
+        _arguments.require_scale(largest, name)
+
+
+def require_domain(table: Matrix, domain: Domain | None) -> None:
+    if not (domain is None or (isinstance(domain, Domain) and domain.d == table.shape[1])):
         raise ValueError(f"domain must be a domain of dimension {table.shape[1]}, not {domain!r}")
-    return domain
+
+
+def require_points(points: Matrix) -> None:
+    require_distributions(points, "points", "; for another set than the simplex, pass domain=")
 
 
 def require_distributions(table: Matrix, name: str, advice: str = "") -> None:
-    off = np.abs(np.einsum("ti->t", table) - 1) > 1e-5
-    if off.any() or table.min() < -1e-9:
-        row = (off | (table.min(axis=1) < -1e-9)).argmax()
+    if (row := _count_distributions(table)) < len(table):
         raise ValueError(f"row {row} of {name} is not a distribution{advice}")
+
+
+@kernel
+def _count_distributions(table: Matrix) -> int:
+    """How many rows come before the first that is not one."""
+    for t in range(len(table)):
+        if not (abs(total(table[t]) - 1.0) <= SUM_SLACK and smallest(table[t]) >= -NEGATIVE_SLACK):
+            return t
+    return len(table)

@@ -8,8 +8,10 @@ from numpy.typing import ArrayLike
 from hannan import _arguments
 from hannan._vectors import Matrix, Vector
 from hannan.domains import Domain, Simplex
+from hannan.learners.learner import loss_value
 from hannan.regret.hindsight import Hindsight, hindsight, running
-from hannan.regret.inputs import domain_for, require_distributions, rows
+from hannan.regret.inputs import require_bounded, require_domain, rows
+from hannan.regret.totals import Regrets, to_comparators, to_experts
 
 
 class Worst(NamedTuple):
@@ -22,12 +24,19 @@ class Worst(NamedTuple):
 
 def linear_run(points: ArrayLike, losses: Any, domain: Domain | None) -> tuple[Hindsight, Vector, Matrix]:
     """A caller's run, checked: the domain's problems, each round's payment, and the relative losses."""
+    judge, played, table = _linear_tables(points, losses, domain)
+    require_bounded(table, "losses")
+    require_bounded(played, "points")
+    steps = judge.relative(table)
+    return judge, judge.paid(played, table, steps), steps
+
+
+def _linear_tables(points: ArrayLike, losses: Any, domain: Domain | None) -> tuple[Hindsight, Matrix, Matrix]:
+    """The domain's problems, with the points and the losses checked in shape only."""
     if _are_functions(losses):
         raise ValueError("the best point for loss functions cannot be found; give the comparators instead")
-    table = rows(losses, "losses")
-    judge = hindsight(domain_for(table, domain))
-    steps = judge.relative(table)
-    return judge, judge.paid(rows(points, "points", like=table), steps), steps
+    table = rows(losses, "losses", finite=False)
+    return hindsight(table, domain), rows(points, "points", like=table, finite=False), table
 
 
 def static(points: ArrayLike, losses: Any, *, domain: Domain | None = None, comparator: Any = None) -> float:
@@ -64,9 +73,8 @@ def interval(
     if comparator is not None:
         excess = _excess(points, losses, comparator, domain)
         return float(excess[_span(start, stop, len(excess))].sum())
-    judge, paid, steps = linear_run(points, losses, domain)
-    span = _span(start, stop, len(paid))
-    return float(paid[span].sum() - judge.lowest(np.einsum("ti->i", steps[span])[None])[0])
+    judge, played, table = _linear_tables(points, losses, domain)
+    return judge.static(played, table, _span(start, stop, len(table)))
 
 
 def worst_interval(points: ArrayLike, losses: ArrayLike, *, domain: Domain | None = None) -> Worst:
@@ -131,8 +139,8 @@ def curve(
     """
     if comparators is not None:
         return _excess(points, losses, comparators, domain).cumsum()
-    judge, paid, steps = linear_run(points, losses, domain)
-    return paid.cumsum() - judge.lowest(steps.cumsum(axis=0))
+    judge, played, table = _linear_tables(points, losses, domain)
+    return judge.curve(played, table)
 
 
 def sleeping(
@@ -150,25 +158,19 @@ def sleeping(
         >>> sleeping([[0.5, 0.5], [0, 1]], [[0, 1], [float("nan"), 1]])
         array([ 0.5, -0.5])
     """
-    return np.einsum("ti->i", sleeping_gains(points, losses, awake, domain))
+    return while_awake(points, losses, awake, domain).final
 
 
-def sleeping_gains(
-    points: ArrayLike, losses: ArrayLike, awake: ArrayLike | None, domain: Domain | None
-) -> Matrix:
-    """What each round adds to the regret to each expert."""
+def while_awake(
+    points: ArrayLike, losses: ArrayLike, awake: ArrayLike | None = None, domain: Domain | None = None
+) -> Regrets:
+    """`sleeping` regret, with its curve."""
     table = rows(losses, "losses", finite=False)
-    if not isinstance(domain_for(table, domain), Simplex):
+    require_domain(table, domain)
+    if not isinstance(domain, Simplex | None):
         raise ValueError(f"experts sleep on a Simplex only, not on {domain!r}")
-    mask = _arguments.awake(~np.isnan(table) if awake is None else awake, table.shape)
-    played = rows(points, "points", like=table)
-    require_distributions(played, "points")
-    if (strays := ~mask & (played > 1e-9)).any():
-        raise ValueError("points[{}, {}] puts weight on a sleeping expert".format(*np.argwhere(strays)[0]))
-    table = rows(np.where(mask, table, 0.0), "losses")
-    table -= table[np.arange(len(table)), mask.argmax(axis=1), None]  # An offset must cost no precision.
-    table *= mask
-    return (np.einsum("ti,ti->t", played, table)[:, None] - table) * mask
+    mask = ~np.isnan(table) if awake is None else np.array(_arguments.awake(awake, table.shape))
+    return to_experts(rows(points, "points", like=table, finite=False), table, mask)
 
 
 def _span(start: int, stop: int | None, rounds: int) -> slice:
@@ -185,23 +187,21 @@ def _are_functions(losses: Any) -> bool:
 
 def _excess(points: ArrayLike, losses: Any, comparators: ArrayLike, domain: Domain | None) -> Vector:
     """Each round's loss, less its comparator's. One point stands for itself in every round."""
-    played, rivals = rows(points, "points"), _arguments.floats(comparators, "comparators")
-    domain_for(played, domain)
+    by_function = _are_functions(losses)
+    played, rivals = rows(points, "points", finite=by_function), _arguments.floats(comparators, "comparators")
+    require_domain(played, domain)
     if rivals.shape == played.shape[1:]:
-        rivals = np.tile(rivals, (len(played), 1))
-    rivals = rows(rivals, "comparators", like=played)
-    if not _are_functions(losses):
-        return np.einsum("ti,ti->t", rows(losses, "losses", like=played), played - rivals)
+        rivals = rows(rivals[None], "comparators")
+    else:
+        rivals = rows(rivals, "comparators", like=played, finite=by_function)
+    if not by_function:
+        return to_comparators(played, rows(losses, "losses", like=played, finite=False), rivals)
     if len(losses) != len(played):
         raise ValueError(f"there are {len(losses)} loss functions for {len(played)} points")
-    return np.array([_value(f, played, t) - _value(f, rivals, t) for t, f in enumerate(losses)])
+    return _values(losses, played) - _values(losses, np.broadcast_to(rivals, played.shape))
 
 
-def _value(function: Any, points: Matrix, t: int) -> float:
-    result = function(points[t].copy())
-    value = _arguments.floats(
-        result[0] if isinstance(result, tuple | list) else result, f"losses[{t}]'s value"
-    )
-    if value.size != 1 or not np.isfinite(value):
-        raise ValueError(f"losses[{t}] must return a finite number, or one with its gradient, not {result!r}")
-    return value.item()
+def _values(functions: Any, points: Matrix) -> Vector:
+    results = (function(point) for function, point in zip(functions, points.copy(), strict=True))
+    values = (result[0] if isinstance(result, tuple | list) else result for result in results)
+    return np.array([loss_value(value, f"the value of losses[{t}]") for t, value in enumerate(values)])

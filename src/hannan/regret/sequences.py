@@ -8,7 +8,7 @@ from hannan._vectors import Matrix, Vector
 from hannan.domains import Domain
 from hannan.regret import variation
 from hannan.regret.hindsight import Hindsight, hindsight, running
-from hannan.regret.inputs import domain_for, rows
+from hannan.regret.inputs import rows
 from hannan.regret.intervals import linear_run
 
 # With more segments than this, it pays to ask first whether each round can have its own best point.
@@ -49,7 +49,7 @@ def best_sequence(losses: ArrayLike, segments: int, *, domain: Domain | None = N
         array([0, 0, 1, 1, 1])
     """
     table, segments = rows(losses, "losses"), _arguments.count(segments, "segments")
-    judge = hindsight(domain_for(table, domain))
+    judge = hindsight(table, domain)
     steps, best = judge.relative(table), np.empty_like(table)
     # The middle switch is where the best beginning and the best ending add up to least.
     stretches = [(0, len(table), segments)]

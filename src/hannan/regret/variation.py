@@ -1,12 +1,15 @@
 """How much a comparator, or the losses, change over a run."""
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hannan._jit import kernel, larger
-from hannan._vectors import Offsets, Vector
-from hannan.domains import Domain
-from hannan.regret.inputs import domain_for, require_distributions, rows
+from hannan._vectors import Matrix, Offsets, Vector
+from hannan.domains import Domain, Simplex
+from hannan.regret.inputs import require_distributions, require_domain, rows
 
 _PIECE = np.dtype([("expert", np.int64), ("start", np.int64), ("stop", np.int64), ("weight", np.float64)])
 
@@ -18,8 +21,7 @@ def segments(comparators: ArrayLike, *, domain: Domain | None = None) -> int:
         >>> segments([[1, 0], [1, 0], [0, 1]])
         2
     """
-    table = _sequence(comparators, domain)
-    return 1 + int(np.count_nonzero((table[1:] != table[:-1]).any(axis=1)))
+    return 1 + _moves(_sequence(comparators, domain)).changes
 
 
 def path_length(comparators: ArrayLike, *, domain: Domain | None = None) -> float:
@@ -29,8 +31,7 @@ def path_length(comparators: ArrayLike, *, domain: Domain | None = None) -> floa
         >>> path_length([[0, 0], [3, 4], [3, 5]])
         6.0
     """
-    moves = np.diff(_sequence(comparators, domain), axis=0)
-    return float(np.sqrt(np.einsum("ti,ti->t", moves, moves)).sum())
+    return _moves(_sequence(comparators, domain)).euclidean
 
 
 def loss_variation(losses: ArrayLike, *, domain: Domain | None = None) -> float:
@@ -41,8 +42,11 @@ def loss_variation(losses: ArrayLike, *, domain: Domain | None = None) -> float:
         1.0
     """
     table = rows(losses, "losses")
-    where, changes = domain_for(table, domain), np.diff(table, axis=0)
-    return float(np.maximum(-where.lowest(changes), -where.lowest(-changes)).sum()) + 0.0
+    require_domain(table, domain)
+    if domain is None or isinstance(domain, Simplex):
+        return _moves(table).widest
+    changes = np.diff(table, axis=0)
+    return float(np.maximum(-domain.lowest(changes), -domain.lowest(-changes)).sum()) + 0.0
 
 
 def comparator_variation(comparators: ArrayLike, *, domain: Domain | None = None) -> float:
@@ -54,7 +58,35 @@ def comparator_variation(comparators: ArrayLike, *, domain: Domain | None = None
     """
     table = _sequence(comparators, domain)
     require_distributions(table, "comparators")
-    return float(np.maximum(np.diff(table, axis=0, prepend=0.0), 0.0).sum())
+    return float(table[0].sum()) + _moves(table).upward
+
+
+class _Moves(NamedTuple):
+    """The moves from each row of a table to the next: how many, and their total size by three measures."""
+
+    changes: int
+    euclidean: float
+    widest: float  # Each move's largest change in an entry.
+    upward: float  # All increases of entries.
+
+
+def _moves(table: Matrix) -> _Moves:
+    return _Moves(*_add_up_moves(table))
+
+
+@kernel
+def _add_up_moves(table: Matrix) -> tuple[int, float, float, float]:
+    changes, euclidean, widest, upward = 0, 0.0, 0.0, 0.0
+    for t in range(1, len(table)):
+        squares = largest = gained = 0.0
+        for i in range(table.shape[1]):
+            move = table[t, i] - table[t - 1, i]
+            squares += move * move
+            largest = larger(largest, abs(move))
+            gained += larger(move, 0.0)
+        changes += largest > 0.0
+        euclidean, widest, upward = euclidean + math.sqrt(squares), widest + largest, upward + gained
+    return changes, euclidean, widest, upward
 
 
 def split(comparators: ArrayLike, *, domain: Domain | None = None) -> np.recarray:
@@ -104,7 +136,7 @@ def _slice(
     return count
 
 
-def _sequence(comparators: ArrayLike, domain: Domain | None) -> Vector:
+def _sequence(comparators: ArrayLike, domain: Domain | None) -> Matrix:
     table = rows(comparators, "comparators")
-    domain_for(table, domain)
+    require_domain(table, domain)
     return table

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from hannan import regret as measures
 from hannan._vectors import Matrix, Vector
-from hannan.regret.intervals import sleeping_gains
+from hannan.regret.intervals import while_awake
 from hannan.reports import style, text
 from hannan.tracking.result import Entry, Tracking
 
@@ -46,7 +46,7 @@ def regret(axes: Axes, result: Tracking, kind: str) -> None:
 
 def _regrets(result: Tracking, points: Matrix, kind: str) -> Vector:
     if kind == WHILE_AWAKE:
-        return sleeping_gains(points, result.losses, None, None).cumsum(axis=0).max(axis=1)
+        return while_awake(points, result.losses).curve
     if kind == ON_INTERVAL:
         return measures.worst_curve(points, result.losses)
     if kind == TO_EXPERT:
