@@ -233,6 +233,19 @@ def test_threads_and_executors_give_the_same_gaps(monkeypatch):
     assert shares[-1] == 1
 
 
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_learners_that_share_a_pass_over_a_huge_matrix_play_as_they_do_alone(order, monkeypatch):
+    monkeypatch.setattr("hannan.games.matrix.dense._MOST_CONVERTED", 0)
+    monkeypatch.setattr("hannan.games.study.runner._MOST_IN_A_HEAT", 3)
+    payoffs, shares = np.random.default_rng(0).random((70, 83)).copy(order), []
+    learners = {"a": "rm", "b": Leader(), "c": "rm+", "d": "pcfr+", "e": "optimistic-rm", "f": "rm"}
+    study = hn.compare(payoffs, learners, 30, threads=1, progress=shares.append)
+    for name, curve in study.curves.items():
+        assert curve.gaps[0].tolist() == hn.self_play(payoffs, learners[name], rounds=30).history.gap.tolist()
+        assert (np.diff(curve.seconds) > 0).all()
+    assert (shares[0], shares[-1]) == (3 / 180, 1)
+
+
 def test_what_happens_only_on_first_use_is_not_timed():
     class SlowAtFirst(Leader):
         delays = [0.3]  # noqa: RUF012

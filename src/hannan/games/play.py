@@ -8,6 +8,7 @@ from hannan._jit import bind, drive, kernel
 from hannan._vectors import Offsets, Vector
 from hannan.games.game import COLUMN, ROW, Game, Pair, Payoff, Player, Seats
 from hannan.games.loop import AVERAGED, ROUNDS, TOTAL_WEIGHT, Match, OnePass, Side, advance
+from hannan.games.matrix.one_pass import SHORTEST_ROW
 from hannan.games.methods import Method
 from hannan.games.restart import restart
 from hannan.learners.recipe import Recipe
@@ -15,8 +16,11 @@ from hannan.learners.recipe import Recipe
 # About a tenth of a second, after which Python can see Ctrl-C.
 _OPERATIONS_PER_CHUNK = 2**28
 _OPERATIONS_PER_ACTION = 100
-# With fewer actions on a side, the last bits of a shared pass would depend on where its vectors lie.
-_FEWEST_FOR_ONE_PASS = 64
+
+
+def takes_one_pass(game: Game, method: Method) -> bool:
+    """Whether both players' losses may come from one reading of the payoffs, if those offer it."""
+    return not method.alternate and min(game.shape) >= SHORTEST_ROW
 
 
 class Play:
@@ -49,11 +53,7 @@ class Play:
         self.banks = (game.bank(ROW), game.bank(COLUMN))
         row, column = (self._side(side, initial[side], rounds, keep) for side in (ROW, COLUMN))
         payoff = payoff or game.payoff
-        if (
-            not method.alternate
-            and hasattr(payoff, "both_losses")
-            and min(game.shape) >= _FEWEST_FOR_ONE_PASS
-        ):
+        if hasattr(payoff, "both_losses") and takes_one_pass(game, method):
             payoff = OnePass(payoff, row.player.plan, column.loss)
         self.match = Match(payoff, row, column, np.zeros(3), method.power, method.alternate)
         self._advance = bind(advance, self.match)

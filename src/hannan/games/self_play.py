@@ -78,8 +78,10 @@ def self_play(
         (array([0.43, 0.57]), True)
     """
     rounds = _arguments.count(rounds, "rounds", most=MAX_ROUNDS)
-    method = as_method(recipe, alternate, averaging)
-    play = start_play(prepare.game(game), method, rounds, opponent, initial, _arguments.flag(keep, "keep"))
+    method, game = as_method(recipe, alternate, averaging), prepare.game(game)
+    if _arguments.flag(keep, "keep"):
+        _arguments.count(rounds * sum(game.shape), "the number of entries to keep", most=MAX_KEPT_ENTRIES)
+    play = start_play(game, method, rounds, opponent, initial, keep=keep)
     stops = checkpoints(rounds)
     gaps = play.advance(stops)
     certificate = play.game.certify(*play.mean_plans)
@@ -102,13 +104,9 @@ def largest_payoff(game: Game) -> float:
     return largest
 
 
-def start_play(
-    game: Game, method: Method, rounds: int, opponent: Any = None, initial: Any = None, keep: bool = False
-) -> Play:
-    """Check a caller's opponent and first strategies, and set up the match."""
+def start_play(game: Game, method: Method, rounds: int, opponent: Any, initial: Any, **options: Any) -> Play:
+    """Check a caller's opponent and first strategies, and set up the match with these options of `Play`."""
     largest_payoff(game)
-    if keep:
-        _arguments.count(rounds * sum(game.shape), "the number of entries to keep", most=MAX_KEPT_ENTRIES)
     if initial is None:
         initial = (None, None)
     if isinstance(initial, str) or not hasattr(initial, "__len__") or len(initial) != 2:
@@ -117,7 +115,7 @@ def start_play(
         None if given is None else game.strategy(side, given) for side, given in enumerate(initial)
     )
     opponent = None if opponent is None else as_method(opponent).recipe
-    return Play(game, method, rounds, opponent, (row, column), keep=keep)
+    return Play(game, method, rounds, opponent, (row, column), **options)
 
 
 @functools.lru_cache(maxsize=16)

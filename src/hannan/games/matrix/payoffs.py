@@ -7,10 +7,10 @@ import numpy as np
 from hannan import _parallel
 from hannan._jit import kernel, state
 from hannan._vectors import Matrix, Vector, fill
+from hannan.games.matrix.one_pass import both_products, products_of_many
 from hannan.games.matrix.products import Array, add_rows
 
 _ENTRIES_PER_TASK = 2**23
-_ENTRIES_PER_SHARED_PASS = 2**20
 _SHORTEST_RUN = 4096
 _FEWEST_ROWS = 256  # With fewer in a task, adding up the tasks' sums would show.
 
@@ -28,30 +28,7 @@ class DensePayoff(NamedTuple):
 
     def both_losses(self, row: Vector, column: Vector, row_out: Vector, column_out: Vector) -> None:
         fill(column_out, 0.0)
-        _dot_and_add_rows(row_out, column_out, self.matrix, column, row, -1.0)
-
-
-@kernel
-def _dot_and_add_rows(
-    dots: Vector, sums: Vector, matrix: Array, across: Vector, down: Vector, factor: float
-) -> None:
-    """dots = factor · matrix · across and sums −= factor · down · matrix, reading each entry once.
-
-    The inner loop both sums and stores. Its last bits are repeatable only on rows of 64 entries or more.
-    """
-    last = len(dots) - 1
-    for i in range(0, len(dots), 4):
-        i1, i2, i3 = min(i + 1, last), min(i + 2, last), min(i + 3, last)
-        r0, r1, r2, r3 = matrix[i], matrix[i1], matrix[i2], matrix[i3]
-        w0, w1, w2, w3 = down[i], down[i1] * (i1 > i), down[i2] * (i2 > i1), down[i3] * (i3 > i2)
-        s0 = s1 = s2 = s3 = 0.0
-        for j in range(len(across)):
-            s0 += r0[j] * across[j]
-            s1 += r1[j] * across[j]
-            s2 += r2[j] * across[j]
-            s3 += r3[j] * across[j]
-            sums[j] -= factor * (w0 * r0[j] + w1 * r1[j] + w2 * r2[j] + w3 * r3[j])
-        dots[i], dots[i1], dots[i2], dots[i3] = factor * s0, factor * s1, factor * s2, factor * s3
+        both_products(row_out, column_out, self.matrix, column, row, -1.0)
 
 
 @kernel
@@ -84,17 +61,13 @@ class HugePayoff(NamedTuple):
         (self._across if self.flipped else self._down)(row, out, self.scale)
 
     def both_losses(self, row: Vector, column: Vector, row_out: Vector, column_out: Vector) -> None:
-        sides = [(row, row_out), (column, column_out)]
-        (down, dots), (across, out) = reversed(sides) if self.flipped else sides
-        factor = self.scale if self.flipped else -self.scale
+        (row_out[:],), (column_out[:],) = self.losses_of_many(row[None], column[None])
 
-        def partial_sum(run: slice) -> Vector:
-            sums = np.zeros(len(out))
-            _dot_and_add_rows(dots[run], sums, self.matrix[run], across, down[run], factor)
-            return sums
-
-        rows = max(_FEWEST_ROWS, _ENTRIES_PER_SHARED_PASS // len(out))
-        out[:] = sum(_parallel.spread(partial_sum, _parallel.blocks(len(down), rows)))
+    def losses_of_many(self, rows: Matrix, columns: Matrix) -> tuple[Matrix, Matrix]:
+        """`both_losses` for several matches, a row each, which share the pass."""
+        if self.flipped:
+            return products_of_many(self.matrix, rows, columns, self.scale)[::-1]
+        return products_of_many(self.matrix, columns, rows, -self.scale)
 
     def _across(self, weights: Vector, out: Vector, factor: float) -> None:
         runs = _parallel.blocks(len(out), 4 * (1 + _ENTRIES_PER_TASK // (4 * len(weights))))

@@ -2,12 +2,13 @@
 
 import concurrent.futures
 import functools
+import itertools
 import threading
 from collections.abc import Callable, Iterable, Iterator
 
 from hannan import _parallel
 from hannan._jit import compiles
-from hannan.games.play import Play
+from hannan.games.play import Play, takes_one_pass
 from hannan.games.study.instances import Instance
 from hannan.games.study.trial import Trace, Trial, rehearse, run, run_elsewhere
 from hannan.games.study.tuning import is_matrix
@@ -16,6 +17,7 @@ from hannan.games.study.tuning import is_matrix
 _BATCH_ENTRIES = 10**7
 # A run shorter than this share of a chunk spends its time in Python, which threads do not speed up.
 _WORTH_A_THREAD = 0.25
+_MOST_IN_A_HEAT = 18  # The vectors of many more would not stay in the cache.
 
 
 def batches(stream: Iterable[Instance]) -> Iterator[list[Instance]]:
@@ -62,20 +64,36 @@ def play_all(
             meter(trials[0].rounds)
             yield trace
         return
-    workers = min(threads, len(trials))
+    heats = list(_heats(trials))
+    workers = min(threads, len(heats))
     if not all(_is_worth_a_thread(play, trials[0].rounds) for play in rehearse(company)):
         workers = 1
 
-    def run_here(trial: Trial) -> Trace:
+    def run_here(heat: list[Trial]) -> list[Trace]:
         # A huge matrix shares its products among the threads left over.
         with _parallel.limited(threads // workers):
-            return run(trial, meter)
+            return run(heat, meter)
 
     try:
-        yield from _parallel.spread(run_here, trials, threads=workers)
+        for traces in _parallel.spread(run_here, heats, threads=workers):
+            yield from traces
     except BaseException:
         meter.abandoned = True
         raise
+
+
+def _heats(trials: list[Trial]) -> Iterator[list[Trial]]:
+    """The trials in order, together where they can share each pass over a matrix too large for the cache."""
+
+    def shares(trial: Trial) -> bool:
+        game = trial.instance.game
+        return takes_one_pass(game, trial.method) and hasattr(game.payoff, "losses_of_many")
+
+    for (_, shared), group in itertools.groupby(
+        trials, lambda trial: (id(trial.instance.game), shares(trial))
+    ):
+        while heat := list(itertools.islice(group, _MOST_IN_A_HEAT if shared else 1)):
+            yield heat
 
 
 def _is_worth_a_thread(play: Play, rounds: int) -> bool:
