@@ -1,11 +1,14 @@
 """Sleeping experts: the reduction, and the learners with a bound for each expert."""
 
+import itertools
 import math
+from fractions import Fraction
 
 import numpy as np
 import pytest
 
 import hannan as hn
+from hannan.adaptive import potentials
 
 AGGREGATORS = {
     "coin_betting": hn.CoinBetting,
@@ -164,3 +167,15 @@ def test_only_the_simplex_has_experts():
     for recipe in (hn.CoinBetting(), hn.Sleeping(hn.OGD())):
         with pytest.raises(ValueError, match="Simplex only"):
             recipe.start(hn.Ball(2))
+
+
+def test_the_series_behind_the_weights_are_exact_to_rounding():
+    for x in np.linspace(-0.5, 0.5, 101):
+        assert potentials._log1p(x) == pytest.approx(math.log1p(x), rel=1e-15, abs=0)
+    for exposure, share in itertools.product([0, 1e-3, 1, 7, 900], np.linspace(-1, 1, 41)):
+        regret = Fraction(share * exposure)
+        high, low = (max(regret + shift, 0) ** 2 / Fraction(3 * exposure + 3) for shift in (1, -1))
+        expected = math.exp(low) * math.expm1(high - low)
+        assert potentials._normal_hedge_weight(float(regret), float(exposure)) == pytest.approx(
+            expected, rel=3e-13
+        )

@@ -8,7 +8,7 @@ import pytest
 
 import hannan as hn
 from hannan.adaptive.schedule import Schedule
-from hannan.learners.bank import Bank, Simplices
+from hannan.learners.bank import Simplices
 
 AGGREGATORS = {
     "coin_betting": hn.CoinBetting(),
@@ -277,20 +277,6 @@ def test_experts_of_a_sleeping_base_sleep_and_void_the_bound():
     points = learner.run(np.column_stack([losses, np.full(100, np.nan)]), awake=awake)
     np.testing.assert_allclose(points[:, :3], recipe.start(hn.Simplex(3)).run(losses), atol=1e-9)
     assert learner.bound is learner.interval_bound(10) is None
-
-
-@pytest.mark.parametrize("schedule", SCHEDULES, ids=str)
-def test_skipping_to_a_round_gives_its_lives_and_priors(schedule, uncompiled):
-    recipe, bank = hn.StronglyAdaptive(schedule=schedule), Bank(hn.Simplex(1))
-    played, skipped = (recipe.grown(recipe.copies(bank), bank, 45) for _ in range(2))
-    for _ in range(45):
-        played.predict(0)
-        played.update(0, np.zeros(1))
-    recipe.skip_to(skipped, 45)
-    alive = played.rule.aggregator.awake
-    assert np.array_equal(skipped.rule.aggregator.awake, alive)
-    assert np.array_equal(skipped.rule.expires[alive], played.rule.expires[alive])
-    assert np.array_equal(skipped.rule.aggregator.prior[alive], played.rule.aggregator.prior[alive])
 
 
 @pytest.mark.parametrize("recipe", [hn.StronglyAdaptive(schedule="anchored"), hn.Ader()], ids=repr)

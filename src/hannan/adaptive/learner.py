@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hannan import _arguments
-from hannan._jit import drive, kernel, state
+from hannan._jit import kernel, state
 from hannan._vectors import Matrix, Vector, assign, magnitude
 from hannan.adaptive.schedule import FOREVER
 from hannan.learners.learner import Learner, LossFunction, evaluate
@@ -56,9 +56,9 @@ class StronglyAdaptiveLearner(Learner):
         if len(self._awake):
             gradients[:, ~self._awake] = 0.0
         _arguments.require_scale(max(magnitude(values), 1.0), "the loss function's value")
-        largest = self._check_losses(np.abs(gradients).max(axis=0), "the loss function's gradient")
+        largest = self._check_losses(gradients, "the loss function's gradients")
         self._reserve(1)
-        drive(_learn, self._copies, _Answers(values, gradients, self._loss))
+        self._drive(_learn, values, gradients, self._loss)
         self._largest_loss[0], self._awake[:], self._default_hint = largest, True, None
         self.rounds += 1
         self._has_point = False
@@ -76,7 +76,7 @@ class _Answers(NamedTuple):
 
 
 @kernel
-def _learn(copies: Copies, answers: _Answers) -> None:
-    for place in range(len(answers.values)):
-        copies.rule.measure(0, answers.gradients[place])
-    copies.rule.learn(0, copies.played, answers)
+def _learn(copies: Copies, values: Vector, gradients: Matrix, scratch: Vector) -> None:
+    for place in range(len(values)):
+        copies.rule.measure(0, gradients[place])
+    copies.rule.learn(0, copies.played, _Answers(values, gradients, scratch))

@@ -14,6 +14,7 @@ ROUNDING = 2.0**-50
 # A potential stays below the total prior over its own, so only an expert with no prior gets this far.
 _LARGEST_EXPONENT, _LARGEST_WEALTH = 650.0, 1e280
 _TWICE_SINH_SERIES = tuple(2 / math.factorial(k) for k in range(1, 16, 2))
+_TWICE_ATANH_SERIES = tuple(2 / k for k in range(1, 16, 2)), tuple(2 / k for k in range(17, 32, 2))
 
 
 @state
@@ -108,10 +109,10 @@ class PotentialsState(NamedTuple):
                 exposure[i] += 1.0 if awake[i] else 0.0
         else:
             for i in range(len(loss)):
-                if awake[i]:
-                    gain, rate = (paid - loss[i]) * per_unit, _rate(factor[i], exposure[i])
-                    regret[i] += math.log1p(rate * gain) / rate
-                    exposure[i] += gain * gain
+                gain, rate = (paid - loss[i]) * per_unit, _rate(factor[i], exposure[i])
+                gain = gain if awake[i] else 0.0
+                regret[i] += _log1p(rate * gain) / rate
+                exposure[i] += gain * gain
 
         if spread > scale:
             self.widen(slot, spread)
@@ -169,11 +170,24 @@ def _normal_hedge_weight(regret: float, exposure: float) -> float:
 @kernel
 def _twice_sinh(x: float) -> float:
     """Exact to rounding up to 2/3, which half the gap never exceeds, since |R| ≤ C."""
-    c, square = _TWICE_SINH_SERIES, x * x
-    fourth = square * square
-    low = (c[0] + c[1] * square) + (c[2] + c[3] * square) * fourth
-    high = (c[4] + c[5] * square) + (c[6] + c[7] * square) * fourth
-    return x * (low + high * (fourth * fourth))
+    return x * _series(_TWICE_SINH_SERIES, x * x)
+
+
+@kernel
+def _log1p(x: float) -> float:
+    """Exact to rounding for |x| ≤ ½. Unlike the C library's, it lets a loop vectorise."""
+    z = x / (2.0 + x)
+    early, late = _TWICE_ATANH_SERIES
+    return z * (_series(early, z * z) + _series(late, z * z) * z**16)
+
+
+@kernel
+def _series(c: tuple[float, ...], x: float) -> float:
+    """The polynomial with these eight coefficients, lowest first. A loop over them would not vectorise."""
+    square = x * x
+    low = (c[0] + c[1] * x) + (c[2] + c[3] * x) * square
+    high = (c[4] + c[5] * x) + (c[6] + c[7] * x) * square
+    return low + high * (square * square)
 
 
 @kernel

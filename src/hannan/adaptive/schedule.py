@@ -116,15 +116,6 @@ class Schedule:
             births if self.kind == "full" else births.bit_length() * self.calendar.ring
         )
 
-    def recent_births(self, rounds: int) -> list[int]:
-        """In order, the births after the first whose copies may be alive after this many rounds."""
-        last = rounds // self.period + 1
-        if self.kind == "full":
-            return list(range(2, last + 1))
-        levels, ages = range(last.bit_length()), range(self.stretch)
-        births = {((last >> level) - age) << level for level in levels for age in ages}
-        return sorted(birth for birth in births if birth > 1)
-
     def cut(self, length: int) -> tuple[int, float]:
         """Bounds on the number of pieces, and on the sum of the roots of their lengths, in an interval.
 

@@ -8,14 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hannan import _arguments
-from hannan._jit import native, part
 from hannan._vectors import Vector
 from hannan.adaptive.awake import NEGLIGIBLE
 from hannan.adaptive.banks import alike, most_copies, require_room
 from hannan.adaptive.experts import AdaNormalHedge, Aggregator, growth
 from hannan.adaptive.learner import StronglyAdaptiveLearner
 from hannan.adaptive.meta import MetaState
-from hannan.adaptive.potentials import PotentialsState
 from hannan.adaptive.schedule import DEFAULT, SCHEDULES, Schedule
 from hannan.adaptive.sleeping import Sleeping
 from hannan.adaptive.worst_case import Extremes, worst_case
@@ -108,21 +106,6 @@ class StronglyAdaptive(Recipe):
         if old.aggregator.stale[0] < old.aggregator.stale[1]:
             new.aggregator.stale[:] = 0, len(new.weight)
         return copies._replace(rule=new._replace(awake=old.awake, origin=old.origin))
-
-    def skip_to(self, copies: Copies, rounds: int) -> None:
-        """Give fresh copies, which have the room, the lives and priors that they have after so many rounds.
-
-        What they would have learnt is for the caller to fill in. The bounds no longer hold.
-        """
-        rule, schedule = copies.rule, self._schedule
-        for slot in range(len(rule.rounds)):
-            for birth in schedule.recent_births(rounds):
-                rule.births[slot], rule.rounds[slot] = birth - 1, (birth - 1) * schedule.period
-                native(rule).renew(slot, part(rule.origin, rule.start, slot))
-            rule.rounds[slot] = rounds
-        for learner in (rule.aggregator, rule.base.rule):
-            if isinstance(learner, PotentialsState):
-                learner.stale[:] = 0, len(learner.factor)
 
     def bounds(self, copies: Copies, bank: Bank, against: Vector | None = None) -> Vector | None:
         """The regret to the copy that has played every round, plus that copy's own."""

@@ -50,7 +50,7 @@ class Reals(Domain):
         self.center = np.zeros(self.d)
         self.diameter = math.inf
         self.widths = np.full(self.d, math.inf)
-        self.projector = BoxProjector(-self.widths, self.widths)
+        self.projector = BoxProjector(np.empty(0), np.empty(0))
 
     def __repr__(self) -> str:
         return f"Reals({self.d})"
@@ -64,9 +64,11 @@ class Reals(Domain):
 
 @state
 class BoxProjector(NamedTuple):
+    """The whole space has no walls: its two vectors are empty."""
+
     lower: Vector
     upper: Vector
 
     def project(self, y: Vector, steps: Vector | None) -> None:
-        for i in range(len(y)):
+        for i in range(len(self.lower)):
             y[i] = smaller(larger(y[i], self.lower[i]), self.upper[i])

@@ -95,10 +95,10 @@ class DescentState(NamedTuple):
         target, center = part(self.target, self.start, slot), part(self.center, self.start, slot)
         roots, steps = part(self.root, self.start, slot), part(self.step, self.start, slot)
         total, widths = part(self.total, self.start, slot), part(self.width, self.start, slot)
-        scale, heed, slack = self.scale[slot], 1.0 if self.rounds[slot] > 1.0 else 0.0, 0.0
+        scale, heeded, slack = self.scale[slot], self.hinted and self.rounds[slot] > 1.0, 0.0
         for i in range(len(loss)):
             root_before, step_before = roots[i], steps[i]
-            error = loss[i] - (heed if step_before > 0.0 else 0.0) * hint[i]
+            error = loss[i] - hint[i] if heeded & (step_before > 0.0) else loss[i]
             root = math.sqrt(root_before**2 + error**2)
             inverse = ratio(1.0, root)
             step = scale * inverse

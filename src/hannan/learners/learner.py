@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +18,7 @@ from hannan.learners.rule import Copies
 if TYPE_CHECKING:
     from hannan.learners.recipe import Recipe
 
+T = TypeVar("T")
 LossFunction = Callable[[Vector], tuple[float, ArrayLike]]
 
 # Python regains control this often, which is what lets Ctrl-C through.
@@ -90,7 +91,7 @@ class Learner:
             loss = read(gradient, self._loss, "gradient")
         if self.rounds >= self._room:
             self._reserve(1)
-        if not self._step(loss):
+        if not self._drive(_step, self._awake, self._largest_loss, loss):
             self._check_losses(loss, "gradient")
         self._default_hint = None
         self.rounds += 1
@@ -123,7 +124,8 @@ class Learner:
                 raise ValueError(f"there are {len(guesses)} hints for {len(losses)} gradients")
         masks = np.empty((0, d), bool) if awake is None else self._checked_masks(awake, losses.shape)
         if awake is not None:
-            losses = np.where(masks, losses, 0.0)
+            given, losses = losses, np.empty_like(losses)
+            _clear_sleepers(given.ravel(), masks.ravel(), losses.ravel())
         largest = self._check_losses(losses, "gradients")
         self._reserve(len(losses))
         points = np.empty((len(losses) if keep else 0, d))
@@ -165,25 +167,23 @@ class Learner:
 
     def __getstate__(self) -> dict[str, Any]:
         # Copies and pickles bind their own entry points.
-        return {name: value for name, value in vars(self).items() if name not in ("_step", "_predict")}
+        return vars(self) | {"_entry_points": {}}
 
     def _adopt(self, copies: Copies) -> None:
         self._copies = copies
         self._room = self.recipe.room(copies)
         self._awake: Mask = copies.rule.awake if self.recipe.sleeps else np.ones(0, bool)
-        for bound in ("_step", "_predict"):
-            vars(self).pop(bound, None)
+        self._entry_points: dict[Callable[..., Any], Callable[..., Any]] = {}
 
-    @functools.cached_property
-    def _step(self) -> Callable[[Vector], bool]:
-        fixed = (self._copies, self._awake, self._largest_loss)
-        if not compiles(self._copies):
-            return bind(_step, *fixed)
-        return functools.partial(compiled_for(_step, *fixed, self._loss), *fixed)
-
-    @functools.cached_property
-    def _predict(self) -> Callable[[], None]:
-        return bind(_predict, self._copies)
+    def _drive(self, driver: Callable[..., T], *arguments: Any) -> T:
+        """Call a kernel on the copies. For speed, only the first call's types are looked at."""
+        if driver not in self._entry_points:
+            self._entry_points[driver] = (
+                functools.partial(compiled_for(driver, self._copies, *arguments), self._copies)
+                if compiles(self._copies)
+                else bind(driver, self._copies)
+            )
+        return self._entry_points[driver](*arguments)
 
     def _reserve(self, rounds: int) -> None:
         if self.rounds + rounds > self._room:
@@ -192,7 +192,7 @@ class Learner:
     def _point(self) -> Vector:
         """The learner's own array, holding the point of this round."""
         if not self._has_point:
-            self._predict()
+            self._drive(_predict)
             self._has_point = True
         return self._copies.played
 
@@ -258,11 +258,17 @@ def read(given: Any, buffer: Vector, name: str) -> Vector:
 
 
 def _is_like(given: Any, buffer: Vector) -> bool:
-    return type(given) is np.ndarray and given.shape == buffer.shape and given.dtype is buffer.dtype
+    return type(given) is np.ndarray and given.shape == buffer.shape and given.dtype == buffer.dtype
 
 
 def _finite(bounds: Vector | None) -> float | None:
     return float(bounds[0]) if bounds is not None and math.isfinite(bounds[0]) else None
+
+
+@kernel
+def _clear_sleepers(losses: Vector, awake: Mask, out: Vector) -> None:
+    for i in range(len(awake)):
+        out[i] = losses[i] if awake[i] else 0.0
 
 
 @kernel
@@ -273,9 +279,7 @@ def _predict(copies: Copies) -> None:
 @kernel
 def _step(copies: Copies, awake: Mask, largest_loss: Vector, loss: Vector) -> bool:
     """Update, and prepare the next point so that `predict` is only a copy. False if the loss is refused."""
-    for i in range(len(awake)):
-        if not awake[i]:
-            loss[i] = 0.0
+    _clear_sleepers(loss, awake, loss)
     largest = max(magnitude(loss), largest_loss[0])
     if largest > _arguments.LARGEST_SCALE or 0.0 < largest < 1 / _arguments.LARGEST_SCALE:
         return False

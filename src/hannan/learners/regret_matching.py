@@ -22,6 +22,7 @@ class RegretMatchingState(NamedTuple):
     regret: Vector
     previous: Vector  # The last point played, at which a hint's regret is taken.
     prior: Vector  # Played while no regret is positive.
+    expected: Vector  # What the last hint would have cost at `previous`.
     squares: Vector  # Of the errors in the predicted regrets, for the bound.
     rounds: Vector
     discounts: Vector  # The latest t and its two shares, since all slots of a tree ask for the same.
@@ -34,7 +35,7 @@ class RegretMatchingState(NamedTuple):
     def point(self, slot: int, hint: Vector, out: Vector) -> None:
         regret = part(self.regret, self.start, slot)
         if self.heeds(slot):
-            expected = dot(hint, part(self.previous, self.start, slot))
+            self.expected[slot] = expected = dot(hint, part(self.previous, self.start, slot))
             for a in range(len(out)):
                 out[a] = regret[a] + (expected - hint[a])
             self.match(slot, out, out)
@@ -59,9 +60,7 @@ class RegretMatchingState(NamedTuple):
     def observe(self, slot: int, played: Vector, loss: Vector, hint: Vector) -> None:
         regret, paid = part(self.regret, self.start, slot), dot(loss, played)
         if self.bounded:
-            heeded = self.heeds(slot)
-            expected = dot(hint, part(self.previous, self.start, slot)) if heeded else 0.0
-            squares = 0.0
+            heeded, expected, squares = self.heeds(slot), self.expected[slot], 0.0
             for a in range(len(loss)):
                 squares += (paid - loss[a] - (expected - hint[a] if heeded else 0.0)) ** 2
             self.squares[slot] += squares
@@ -100,6 +99,7 @@ class _RegretMatcher(TakesHints):
             regret=np.zeros(bank.size),
             previous=np.zeros(bank.size),
             prior=np.zeros(bank.size),
+            expected=np.zeros(bank.slots),
             squares=np.zeros(bank.slots),
             rounds=np.zeros(bank.slots),
             discounts=np.zeros(3),

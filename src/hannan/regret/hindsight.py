@@ -35,11 +35,15 @@ class Hindsight(ABC):
 
     @abstractmethod
     def paid(self, points: Matrix, losses: Matrix, steps: Matrix) -> Vector:
-        """Each round's loss, from the same level."""
+        """Each round's loss, from the same level. It checks the entries of the points."""
 
     @abstractmethod
     def lowest(self, sums: Matrix) -> Vector:
         """The best point's loss for each row of summed steps."""
+
+    def lowest_by_window(self, sums: Matrix, length: int) -> Vector:
+        """The best point's loss on each interval of this length, from the `running` sums of the steps."""
+        return self.lowest(sums[length:] - sums[:-length])
 
     @abstractmethod
     def best_points(self, sums: Matrix) -> Matrix: ...
@@ -102,6 +106,11 @@ class Experts(Hindsight):
         _row_minima(sums, lowest)
         return lowest
 
+    def lowest_by_window(self, sums: Matrix, length: int) -> Vector:
+        lowest = np.empty(len(sums) - length)
+        _least_differences(sums[length:], sums, lowest)
+        return lowest
+
     def best_points(self, sums: Matrix) -> Matrix:
         points = np.zeros_like(sums)
         points[np.arange(len(sums)), sums.argmin(axis=1)] = 1.0
@@ -135,6 +144,15 @@ def _subtract_lowest(losses: Matrix, out: Matrix) -> None:
 def _row_minima(table: Matrix, out: Vector) -> None:
     for t in range(len(table)):
         out[t] = smallest(table[t])
+
+
+@kernel
+def _least_differences(later: Matrix, earlier: Matrix, out: Vector) -> None:
+    for t in range(len(out)):
+        least = np.inf
+        for i in range(later.shape[1]):
+            least = smaller(least, later[t, i] - earlier[t, i])
+        out[t] = least
 
 
 @kernel

@@ -43,6 +43,7 @@ def require_points(points: Matrix) -> None:
 
 def require_distributions(table: Matrix, name: str, advice: str = "") -> None:
     if (row := _count_distributions(table)) < len(table):
+        require_bounded(table, name)
         raise ValueError(f"row {row} of {name} is not a distribution{advice}")
 
 

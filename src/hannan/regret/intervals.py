@@ -26,7 +26,6 @@ def linear_run(points: ArrayLike, losses: Any, domain: Domain | None) -> tuple[H
     """A caller's run, checked: the domain's problems, each round's payment, and the relative losses."""
     judge, played, table = _linear_tables(points, losses, domain)
     require_bounded(table, "losses")
-    require_bounded(played, "points")
     steps = judge.relative(table)
     return judge, judge.paid(played, table, steps), steps
 
@@ -115,7 +114,7 @@ def worst_by_length(
     judge, paid, steps = linear_run(points, losses, domain)
     spent, sums = running(paid), running(steps)
     counts = [_arguments.count(length, "a length", most=len(paid)) for length in np.ravel(lengths).tolist()]
-    return np.array([(spent[n:] - spent[:-n] - judge.lowest(sums[n:] - sums[:-n])).max() for n in counts])
+    return np.array([(spent[n:] - spent[:-n] - judge.lowest_by_window(sums, n)).max() for n in counts])
 
 
 def dynamic(points: ArrayLike, losses: Any, comparators: ArrayLike, *, domain: Domain | None = None) -> float:

@@ -31,7 +31,6 @@ def to_experts(
         if awake is not None:
             _arguments.awake(awake, losses.shape)
         require_bounded(losses if awake is None else np.where(awake, losses, 0.0), "losses")
-        require_bounded(points, "points")
         require_points(points)
         if awake is not None and (strays := ~awake & (points > NEGATIVE_SLACK)).any():
             raise ValueError(

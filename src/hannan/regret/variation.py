@@ -56,8 +56,7 @@ def comparator_variation(comparators: ArrayLike, *, domain: Domain | None = None
         >>> comparator_variation([[1, 0], [0.75, 0.25], [1, 0]])
         1.5
     """
-    table = _sequence(comparators, domain)
-    require_distributions(table, "comparators")
+    table = _distributions(comparators, domain)
     return float(table[0].sum()) + _moves(table).upward
 
 
@@ -101,28 +100,32 @@ def split(comparators: ArrayLike, *, domain: Domain | None = None) -> np.recarra
         >>> split([[1, 0], [0.75, 0.25], [1, 0]]).tolist()
         [(0, 0, 1, 0.25), (0, 0, 3, 0.75), (0, 2, 3, 0.25), (1, 1, 2, 0.25)]
     """
-    table = _sequence(comparators, domain)
-    require_distributions(table, "comparators")
-    rounds = len(table)
-    opened, levels = np.zeros(rounds + 1, np.int64), np.zeros(rounds + 1)
-    # Each round opens or cuts at most one layer.
-    starts, stops, weights = np.empty(rounds, np.int64), np.empty(rounds, np.int64), np.empty(rounds)
-    pieces = []
-    for expert in range(table.shape[1]):
-        count = _slice(table[:, expert].copy(), opened, levels, starts, stops, weights)
-        columns = [np.full(count, expert), starts[:count], stops[:count], weights[:count]]
-        pieces.append(np.rec.fromarrays(columns, dtype=_PIECE)[np.lexsort((stops[:count], starts[:count]))])
-    return np.concatenate(pieces).view(np.recarray)
+    table = _distributions(comparators, domain)
+    # One graph of all the experts in turn: each one's first weight, its changes, and a last fall to 0.
+    everyone = np.arange(table.shape[1])
+    places = np.append(everyone, len(everyone) + np.flatnonzero(table[1:] != table[:-1]))
+    heights = np.append(table.ravel()[places], np.zeros(len(everyone)))
+    rounds, experts = np.divmod(np.append(places, table.size + everyone), len(everyone))
+    order = experts.argsort(kind="stable")
+    opened, starts, stops = np.zeros((3, len(order)), np.int64)
+    levels, weights = np.zeros((2, len(order)))
+    count = _slice(heights[order], opened, levels, starts, stops, weights)
+    found = np.lexsort((stops[:count], starts[:count]))
+    first, last = order[starts[found]], order[stops[found]]
+    return np.rec.fromarrays([experts[first], rounds[first], rounds[last], weights[found]], dtype=_PIECE)
 
 
 @kernel
 def _slice(
     heights: Vector, opened: Offsets, levels: Vector, starts: Offsets, stops: Offsets, weights: Vector
 ) -> int:
-    """Slice a graph horizontally. Open layer k began in round opened[k], and lies on top of levels[k − 1]."""
+    """Slice a graph that ends at 0 horizontally, and count the pieces. Each step opens or cuts at most one.
+
+    Open layer k began at opened[k], and lies on top of levels[k − 1].
+    """
     top, count = 0, 0
-    for t in range(len(heights) + 1):
-        height = larger(heights[t], 0.0) if t < len(heights) else 0.0
+    for t in range(len(heights)):
+        height = larger(heights[t], 0.0)
         if height > levels[top]:
             top += 1
             opened[top], levels[top] = t, height
@@ -139,4 +142,11 @@ def _slice(
 def _sequence(comparators: ArrayLike, domain: Domain | None) -> Matrix:
     table = rows(comparators, "comparators")
     require_domain(table, domain)
+    return table
+
+
+def _distributions(comparators: ArrayLike, domain: Domain | None) -> Matrix:
+    table = rows(comparators, "comparators", finite=False)
+    require_domain(table, domain)
+    require_distributions(table, "comparators")
     return table
