@@ -1,3 +1,4 @@
+import collections
 from pathlib import Path
 
 import pandas as pd
@@ -18,3 +19,9 @@ def test_a_frames_column_names_do_not_make_it_another_kind_of_game():
 def test_a_path_is_pointed_to_the_reader(path):
     with pytest.raises(ValueError, match="use read_game"):
         hn.solve(path)
+
+
+def test_rules_in_a_named_tuple_are_not_taken_for_payoffs(monkeypatch):
+    rules = collections.namedtuple("Rules", ["root", "node"])(0, None)
+    monkeypatch.setattr("hannan.games.trees.walk.from_rules", lambda given: ("a tree of", given))
+    assert hn.game(rules) == ("a tree of", rules)

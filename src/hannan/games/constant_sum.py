@@ -6,11 +6,11 @@ import numpy as np
 
 from hannan._vectors import Vector
 
-_ROUNDING = 1e-13
+ROUNDING = 1e-13
 
 
 def require_constant_sum(
-    first: Vector, second: Vector, place: Callable[[int], str], rounding: float = _ROUNDING
+    first: Vector, second: Vector, place: Callable[[int], str], rounding: float = ROUNDING
 ) -> None:
     """Refuse two players' finite payoffs unless every pair has the same sum, to rounding.
 

@@ -79,18 +79,14 @@ class Lesson(NamedTuple):
 
 
 class Estimate(NamedTuple):
-    """What the learners have found so far, in the game's units, and the operations that it took."""
+    """What the learners have found so far, in the game's units, and the work that it took."""
 
     plans: Pair
     losses: Pair  # Against the other side's plan, up to a constant.
     gap: float
-    operations: float
+    rounds: int = 0  # No round is behind a guess, which is even play or the caller's start.
+    operations: float = 0.0
     basis: Any = None  # An earlier result's, renumbered for this game.
-
-    @property
-    def learned(self) -> bool:
-        """False for a guess, which is even play or the caller's start."""
-        return self.operations > 0
 
 
 class Finisher(Protocol):

@@ -1,4 +1,4 @@
-"""The one driver behind `solve`: learn with restarts, hand over to an exact finish, and certify."""
+"""The one driver behind `solve`: learn, hand over to an exact finish, and certify."""
 
 import dataclasses
 import math
@@ -10,19 +10,10 @@ import numpy as np
 
 from hannan import _parallel
 from hannan.games.equilibrium import Equilibrium
-from hannan.games.game import COLUMN, ROW, Estimate, Game, Pair
-from hannan.games.play import Play
+from hannan.games.estimates import estimates
+from hannan.games.game import COLUMN, ROW, Estimate, Finisher, Game, Pair
 
-MAX_ROUNDS = 2_000_000
-
-_ROUNDS_PER_LOOK = 4
-_GROWTH_PER_STAGE = 0.35
-_OPERATIONS_PER_ACTION = 50
 _SECONDS_PER_REPORT = 0.1
-# Weights that together move the gap by less than this share are taken out of an average.
-_NEGLIGIBLE, _DUST = 1e-6, 1e-16
-# A gap that falls by more than this factor at once was due to outliers, whose regret would stunt every step.
-_SUDDEN = 100
 
 
 class Progress(NamedTuple):
@@ -76,92 +67,73 @@ class _Search:
     """Its path depends on counts of operations alone. The clock can only end it."""
 
     def __init__(self, game: Game, request: Request, best: Equilibrium | None) -> None:
-        self.game, self.request, self._best = game, request, best
+        self._game, self._request, self._best = game, request, best
         self._estimate: Estimate | None = None  # The best since the last certificate.
-        self._rounds, self._next_report = 0, 0.0
-        least, greatest = game.payoff_limits
-        self._range = greatest - least
+        self._next_report = 0.0
 
     @np.errstate(all="ignore")  # The certificate judges whatever an overflow on the way may have spoilt.
     def run(self, start: Pair | None) -> Equilibrium:
-        finisher, fits = self.game.finisher(self.request.tolerance), False
-        fallback = self.game.accuracy * self._range
-        for estimate in self._estimates(start, self.request.tolerance or fallback):
+        least, greatest = self._game.payoff_limits
+        fallback = self._game.accuracy * (greatest - least)
+        finisher, fits = self._game.finisher(self._request.tolerance), False
+        for estimate in self._estimates(start, self._request.tolerance or fallback):
             if self._estimate is None or estimate.gap < self._estimate.gap:
                 self._estimate = estimate
             fits = finisher is not None and finisher.fits(estimate)
-            if not fits and self.request.tolerance is None and estimate.gap <= fallback:
-                self.request = self.request._replace(tolerance=fallback)
-            if estimate.gap <= (self.request.tolerance or 0.0) and self.best().converged:
+            if not fits and estimate.gap <= fallback:
+                self._settle_for(fallback)
+            if estimate.gap <= (self._request.tolerance or 0.0) and self.best().converged:
                 break
-            if self._out_of_time("learning"):
+            if self._out_of_time("learning", estimate) or (
+                finisher and fits and self._ends(finisher, estimate)
+            ):
                 break
-            for found in finisher.attempt(estimate) if finisher and fits else ():
-                # An exact answer also ends the search for a tolerance that is finer than rounding.
-                if found is not None and self._offer(found):
-                    return self.best()
-                if self._out_of_time("finishing"):
-                    return self.best()
-        if self.request.tolerance is None and not fits:
-            self.request = self.request._replace(tolerance=fallback)
+        if not fits:
+            self._settle_for(fallback)
         return self.best()
 
     def best(self) -> Equilibrium:
         """The best answer so far, certified."""
-        best, estimate = self._best, self._estimate
+        game, best, estimate = self._game, self._best, self._estimate
         if estimate is not None and (best is None or not (best.converged or best.gap <= estimate.gap)):
             self._offer(estimate.plans)
         elif best is None:
-            row, column = (self.game.plan(side, self.game.bank(side).centers()) for side in (ROW, COLUMN))
+            row, column = (game.plan(side, game.bank(side).centers()) for side in (ROW, COLUMN))
             self._offer((row, column))
         self._estimate = None
         assert self._best is not None
-        return self.request.judged(self._best)
+        return self._request.judged(self._best)
+
+    def _estimates(self, start: Pair | None, goal: float) -> Iterator[Estimate]:
+        """The game's own guess, and then the learners', who are not even set up if the guess is enough."""
+        if (guess := self._game.guess(start, self._request.earlier)) is not None:
+            yield guess
+        yield from estimates(self._game, self._game.lesson(self._request.tolerance), start, goal)
+
+    def _settle_for(self, tolerance: float) -> None:
+        if self._request.tolerance is None:
+            self._request = self._request._replace(tolerance=tolerance)
+
+    def _ends(self, finisher: Finisher, estimate: Estimate) -> bool:
+        """Let the finisher try, and say whether it found a good enough answer or used up the time."""
+        return any(
+            (found is not None and self._offer(found)) or self._out_of_time("finishing", estimate)
+            for found in finisher.attempt(estimate)
+        )
 
     def _offer(self, found: Pair | Equilibrium) -> bool:
         """Keep an answer if it is the best so far, and say whether it is good enough."""
-        result = found if isinstance(found, Equilibrium) else self.game.certify(*found)
-        enough = result.converged or self.request.judged(result).converged
-        if self._best is None or result.gap < self._best.gap or self.request.judged(result).converged:
+        result = found if isinstance(found, Equilibrium) else self._game.certify(*found)
+        meets_request = self._request.judged(result).converged
+        if self._best is None or result.gap < self._best.gap or meets_request:
             self._best = result
-        return enough
+        # An exact answer also ends the search for a tolerance that is finer than rounding.
+        return meets_request or result.converged
 
-    def _out_of_time(self, stage: str) -> bool:
+    def _out_of_time(self, stage: str, estimate: Estimate) -> bool:
         now = time.time()
-        if self.request.progress is not None and now >= self._next_report:
+        if self._request.progress is not None and now >= self._next_report:
             self._next_report = now + _SECONDS_PER_REPORT
             gap = min(found.gap for found in (self._best, self._estimate) if found is not None)
-            self.request.progress(Progress(stage, self._rounds, gap))
-        return now >= self.request.deadline
-
-    def _estimates(self, start: Pair | None, goal: float) -> Iterator[Estimate]:
-        """The game's own guess; then the learners', at each restart and as their rounds grow by a share."""
-        if (guess := self.game.guess(start, self.request.earlier)) is not None:
-            yield guess
-        lesson = self.game.lesson(self.request.tolerance)
-        initial = start if start and not lesson.restart else (None, None)
-        play = Play(self.game, lesson.method, MAX_ROUNDS, None, initial, lesson.payoff, lesson.seats)
-        cost = (lesson.reads or self.game.entries) + _OPERATIONS_PER_ACTION * sum(self.game.shape)
-        look = min(_ROUNDS_PER_LOOK, play.chunk)
-        if (
-            start and lesson.restart
-        ):  # With no regret behind them, the learners would leave the start at once.
-            play.advance(np.array([look]))
-            play.restart((self.game.plan(ROW, start[ROW]), self.game.plan(COLUMN, start[COLUMN])))
-        restart_at, gap = math.inf, math.inf
-        most_rounds = min(MAX_ROUNDS, self.game.most_operations() / cost)
-        while play.rounds < most_rounds:
-            stage = min(look + int(_GROWTH_PER_STAGE * play.rounds), play.chunk)
-            stops = play.rounds + np.arange(look, stage + 1, look)
-            target = max(restart_at, goal if gap > goal else 0.0)
-            gap = lesson.unit * float(play.advance(stops, target / lesson.unit)[-1])
-            self._rounds = play.rounds
-            row, column = play.match.row, play.match.column
-            for plan in (row.mean_plan, column.mean_plan):
-                plan[plan < max(_NEGLIGIBLE * gap / (self._range or 1.0) / len(plan), _DUST)] = 0.0
-            losses = (lesson.unit * row.mean_loss, lesson.unit * column.mean_loss)
-            yield Estimate(play.mean_plans, losses, gap, float(cost * play.rounds))
-            if gap <= restart_at:
-                if restart_at < math.inf and lesson.restart:
-                    play.restart(play.mean_plans, min(1.0, _SUDDEN * gap / restart_at) if gap else 1.0)
-                restart_at = lesson.restart * gap
+            self._request.progress(Progress(stage, estimate.rounds, gap))
+        return now >= self._request.deadline

@@ -63,25 +63,16 @@ def solve(
         >>> round(7 * eq.value, 12), 7 * eq.row, 7 * eq.column
         (1.0, array([3., 4.]), array([2., 5.]))
     """
-    plain = tol is max_seconds is start is threads is executor is progress is None and minimize is False
-    if plain and type(game) is np.ndarray and (quick := solve_at_once(game)):
+    no_options = tol is max_seconds is start is threads is executor is progress is None and minimize is False
+    if no_options and type(game) is np.ndarray and (quick := solve_at_once(game)):
         return quick
-    deadline = math.inf
-    if max_seconds is not None:
-        deadline = time.time() + _arguments.positive(max_seconds, "max_seconds", or_zero=True)
-    if tol is not None:
-        tol = _arguments.positive(tol, "tol", or_zero=True)
+
+    request, minimize = _request(tol, max_seconds, progress, start), _arguments.flag(minimize, "minimize")
     _parallel.require_executor(executor)
-    if not (progress is None or callable(progress)):
-        raise ValueError(f"progress must be a function, not {progress!r}")
     with _parallel.limited(threads):
         given = prepare.game(game).reduced()
-        first = None if start is None else _first_strategies(given, start)
-        played, request = (
-            given,
-            Request(tol, deadline, progress, start if isinstance(start, Equilibrium) else None),
-        )
-        if minimize is not False and _arguments.flag(minimize, "minimize"):
+        played, first = given, None if start is None else _first_strategies(given, start)
+        if minimize:
             played, first = given.transposed(), first and (first[COLUMN], first[ROW])
         try:
             if type(played) is Stack:
@@ -94,6 +85,18 @@ def solve(
     if result.converged is not True and not np.all(result.converged):
         warnings.warn(_shortfall(result), ToleranceWarning, stacklevel=2)
     return _as_costs(result, given) if minimize else result
+
+
+def _request(tol: Any, max_seconds: Any, progress: Any, start: Any) -> Request:
+    if not (progress is None or callable(progress)):
+        raise ValueError(f"progress must be a function, not {progress!r}")
+    tolerance = None if tol is None else _arguments.positive(tol, "tol", or_zero=True)
+    seconds = (
+        math.inf if max_seconds is None else _arguments.positive(max_seconds, "max_seconds", or_zero=True)
+    )
+    return Request(
+        tolerance, time.time() + seconds, progress, start if isinstance(start, Equilibrium) else None
+    )
 
 
 def _shortfall(result: Equilibrium) -> str:

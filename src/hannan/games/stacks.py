@@ -13,7 +13,7 @@ from hannan.games.game import COLUMN, ROW, Pair
 from hannan.games.matrix import small
 from hannan.games.matrix.dense import DenseGame
 from hannan.games.matrix.products import Array
-from hannan.games.matrix.stack import Stack
+from hannan.games.matrix.stack import Stack, certified
 from hannan.games.search import Interrupted, Progress, Request, search
 
 _OPERATIONS_PER_BATCH = 2**26
@@ -36,7 +36,7 @@ def solve_stack(
 
     def result() -> Equilibrium:
         if done < len(answers):
-            answers[done:] = _pivoted(stack.games[done:], pivot=False)
+            answers[done:] = _safest(stack.games[done:])
         if request.tolerance is not None:
             answers[:, _TOLERANCE] = request.tolerance
         return stack.unpack(answers)
@@ -56,23 +56,22 @@ def solve_stack(
 def _solve_batch(request: Request, batch: tuple[Array, Pair | None]) -> Matrix:
     games, start = batch
     if time.time() >= request.deadline:
-        return _pivoted(games, pivot=False)
-    if small.is_small(games.shape[1:]):
-        answers = _pivoted(games)
-        tolerances = answers[:, _TOLERANCE] if request.tolerance is None else request.tolerance
-        unsolved = np.flatnonzero(~(answers[:, _GAP] <= tolerances))
+        return _safest(games)
+    count, m, n = games.shape
+    if small.is_small((m, n)):
+        answers = small.solve(games.reshape(-1, n), (m, n))[0].reshape(count, -1)
     else:
-        answers, unsolved = (
-            np.empty((len(games), small.answer_length(games.shape[1:]))),
-            np.arange(len(games)),
-        )
+        answers = np.full((count, small.answer_length((m, n))), np.nan)
+    solved = answers[:, _GAP] <= (answers[:, _TOLERANCE] if request.tolerance is None else request.tolerance)
     with _parallel.limited(1):
-        for k in unsolved:
+        for k in np.flatnonzero(~solved):
             first = start and (start[ROW][k], start[COLUMN][k])
             answers[k] = small.pack(search(DenseGame(games[k]), request, first))
     return answers
 
 
-def _pivoted(games: Array, pivot: bool = True) -> Matrix:
-    count, m, n = games.shape
-    return small.solve(games.reshape(-1, n), (m, n), pivot)[0].reshape(count, -1)
+def _safest(games: Array) -> Matrix:
+    """The answers for the pure strategies whose worst payoffs are best."""
+    _, m, n = games.shape
+    rows, columns = games.min(axis=2).argmax(axis=1), games.max(axis=1).argmin(axis=1)
+    return certified(games, 1.0 * (rows[:, None] == np.arange(m)), 1.0 * (columns[:, None] == np.arange(n)))

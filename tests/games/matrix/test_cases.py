@@ -1,5 +1,6 @@
 """Small games of the kinds that break other solvers."""
 
+import concurrent.futures
 import json
 from fractions import Fraction
 from pathlib import Path
@@ -120,3 +121,10 @@ def test_a_huge_penalty_met_with_a_tiny_probability_excuses_no_error():
         table, x, y = exact(payoffs), exact(result.row), exact(result.column)
         gap = (table @ y).max() / y.sum() - (x @ table).min() / x.sum()
         assert gap < 1e-7 * max(1, abs(result.value))
+
+
+def test_threads_that_solve_small_games_at_once_do_not_mix_them_up():
+    games = np.random.default_rng(1).random((400, 40, 40))
+    with concurrent.futures.ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(hn.solve, games))
+    assert np.array_equal([result.row for result in results], hn.solve(games).row)

@@ -6,7 +6,9 @@ import scipy.linalg
 import scipy.sparse
 
 import hannan as hn
+from hannan._jit import native
 from hannan.games.matrix import finish
+from hannan.games.play import Play
 
 N = 280
 LINE, INDEX = np.linspace(0, 1, N), np.arange(N)
@@ -30,6 +32,8 @@ def unplayed_giants(random):
 FAMILIES = {
     "uniform": lambda r: r.uniform(-1, 1, (N, N)),
     "low rank": lambda r: normal(r, N, 20) @ normal(r, 20, N),
+    "middling rank": lambda r: normal(r, N, 90) @ normal(r, 90, N),
+    "odds and evens": lambda r: (-1.0) ** (INDEX[:, None] + INDEX) * (INDEX[:, None] + INDEX + 2),
     "nearly low rank": lambda r: normal(r, N, 10) @ normal(r, 10, N) + 1e-11 * normal(r),
     "cauchy": lambda r: r.standard_cauchy((N, N)),
     "infinite mean": lambda r: r.pareto(0.5, (N, N)) * np.sign(normal(r)),
@@ -111,3 +115,22 @@ def test_the_default_tolerance_is_a_share_of_the_range_where_no_finish_fits(monk
 def test_shapes_that_fill_no_vector(shape, check):
     payoffs = normal(np.random.default_rng(4), *shape)
     check(payoffs, hn.solve(payoffs))
+
+
+def test_few_actions_that_matter_are_found_without_learning(monkeypatch, lp_value):
+    monkeypatch.setattr(Play, "advance", lambda *_: pytest.fail("the learners ran"))
+    payoffs = FAMILIES["low rank"](np.random.default_rng(5))
+    assert hn.solve(payoffs).value == pytest.approx(lp_value(payoffs), abs=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("family", "share", "bits"), [("uniform", 1e-4, 16), ("uniform", 1e-6, 32), ("cauchy", 1e-4, 32)]
+)
+def test_the_learners_copy_is_finer_than_the_tolerance(family, share, bits):
+    random = np.random.default_rng(6)
+    payoffs = FAMILIES[family](random)[:, :-9] + 1000
+    tolerance, column = share * np.ptp(payoffs), random.dirichlet(np.ones(N - 9)) * (INDEX[9:] % 3 > 0)
+    lesson, losses = hn.game(payoffs).lesson(tolerance), np.empty(N)
+    native(lesson.payoff).row_losses(column, losses)
+    assert 8 * lesson.payoff.rows.itemsize == bits
+    assert np.ptp(lesson.unit * losses + payoffs @ column) < tolerance

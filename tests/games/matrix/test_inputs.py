@@ -69,6 +69,7 @@ def test_the_callers_array_is_left_as_it_was(n):
     [
         pd.DataFrame(G, index=["up", "down"], columns=["left", "right"]),
         pd.DataFrame({"move": ["up", "down"], "left": [3, -2], "right": [-1, 1]}),
+        pd.DataFrame({"move": ["down", "up"], "left": [-2, 3], "right": [1, -1]}).sort_values("right"),
         pl.DataFrame({"move": ["up", "down"], "left": [3, -2], "right": [-1, 1]}),
     ],
 )
@@ -97,7 +98,12 @@ def damaged(**fields):
         ([], "at least one row and column"),
         ([[]], "at least one row and column"),
         ([1, 2], "at least one row and column"),
-        (None, "at least one row and column"),
+        (None, "cannot be made from NoneType"),
+        ({"up": {"left": 1}}, "cannot be made from dict"),
+        (1e-304 + 1e-314 * np.random.default_rng(0).random((300, 300)), "differ by .* change the units"),
+        (np.array([G, G * 1e-320]), "of game 1, must be between"),
+        (np.array([[2**53 + 1, 2**53], [2**53, 2**53 + 1]]), "subtract"),
+        (np.array([[1, 2], [np.nan, 4]]), "row 1, column 0 is nan"),
         (np.zeros((0, 2, 2)), "at least one row and column"),
         ([[1, 2], [3, 4], [5]], "row 2 has 1 payoffs, but row 0 has 2"),
         ([[1, 2], [3, "x"]], "row 1, column 1 is 'x'"),

@@ -23,18 +23,20 @@ from hannan.games.matrix.sparse_finish import SparseFinish
 _MOST_CONVERTED = 2**21
 # Up to this size a matrix of 8-byte numbers in memory is learned from a copy, which takes no more than it.
 _MOST_COPIED = 2**24
+_READS_IN_PLACE = 2  # What a product with the matrix itself costs, in passes over a copy in float32.
 _SAMPLED = 31
-_FLOAT = np.dtype(np.float64)
+_WHOLE = 2.0**53  # Below this, float64 holds every integer.
+_NUMBERS = "dfe?bBhHiIlLqQ"  # The types that float64 holds, if they are below that.
 
 
 def solve_at_once(payoffs: Array) -> Equilibrium | None:
-    """The exact answer for a small array of floats; or None, if it needs any more checks or work."""
+    """The exact answer for a small array; or None, if it needs any more checks or work."""
     shape = payoffs.shape
-    if payoffs.dtype != _FLOAT or len(shape) != 2 or 0 in shape or not small.is_small(shape):
+    if payoffs.dtype.char not in _NUMBERS or len(shape) != 2 or 0 in shape or not small.is_small(shape):
         return None
     answer, size = small.solve(payoffs, shape)
     result = small.unpack(DenseGame(payoffs), answer)
-    return result if limits.within(size) and result.gap <= result.tolerance else None
+    return result if size < _WHOLE and limits.within(size) and result.gap <= result.tolerance else None
 
 
 class DenseGame(ReadableGame):
@@ -123,11 +125,12 @@ class DenseGame(ReadableGame):
     def lesson(self, tolerance: float | None) -> Lesson:
         if self._unusual:
             return self._unusual.lesson(tolerance)
-        least, greatest = self.payoff_limits
-        unit, seats = greatest - least or 1.0, ScaledSeats(self.steps)
+        unit, seats = limits.unit(*self.payoff_limits), ScaledSeats(self.steps)
         if self._may_copy:
             return rounded_lesson(self._lines, self._sample, unit, tolerance)._replace(seats=seats)
-        return Lesson(HugePayoff(*self._lines, 1 / unit), unit, seats=seats)
+        return Lesson(
+            HugePayoff(*self._lines, 1 / unit), unit, seats=seats, reads=_READS_IN_PLACE * self.entries
+        )
 
     def transposed(self) -> "DenseGame":
         return DenseGame(self._given.T, *self.given_labels[::-1])
@@ -138,8 +141,7 @@ class DenseGame(ReadableGame):
     def certify(self, row_plan: Vector, column_plan: Vector) -> Equilibrium:
         if not small.is_small(self.shape):
             return super().certify(row_plan, column_plan)
-        row, column = row_plan / row_plan.sum(), column_plan / column_plan.sum()
-        return small.unpack(self, small.certify(self.matrix, row, column))
+        return small.unpack(self, small.certify(self.matrix, row_plan, column_plan))
 
     def offset(self, row: Vector, column: Vector) -> float:
         return float(self.matrix[row.argmax(), column.argmax()])

@@ -22,9 +22,9 @@ if TYPE_CHECKING:
 MAX_ENTRIES = 4096 * 4096
 
 # The learners run until they have cost this share of the pivots that would put their actions into play.
-_PATIENCE = 1.2
+_PATIENCE = 0.7
 # Or until their gap has shrunk to the first share without the pivots' cost falling to the second.
-_STALLED, _CHEAPER = 0.1, 0.9
+_STALLED, _CHEAPER = 0.08, 0.9
 # What failed is tried again once the learners have done this many times the work, or shrunk the gap so.
 _AGAIN = 4
 
@@ -48,7 +48,7 @@ class Finish:
         self._rounding = ROUNDING * (upper - lower)
 
     def fits(self, estimate: Estimate) -> bool:
-        if math.prod(self._game.shape) <= MAX_ENTRIES or not estimate.learned:
+        if math.prod(self._game.shape) <= MAX_ENTRIES or estimate.rounds == 0:
             return True
         beliefs = screen.beliefs(estimate.plans, estimate.losses, self._game.steps)
         return math.prod(screen.sizes(*beliefs)) <= MAX_ENTRIES
@@ -61,7 +61,7 @@ class Finish:
             yield dataclasses.replace(self._game.certify(row, column), basis=basis)
         if basis is not None:
             yield from self._build_on(estimate, basis)
-        elif not estimate.learned and all(plan.min() == plan.max() for plan in estimate.plans):
+        elif estimate.rounds == 0 and all(plan.min() == plan.max() for plan in estimate.plans):
             yield from opening.opening(self._game, estimate.losses) if self._opens else ()
         elif estimate.operations >= self._next_try:
             yield from self._take_over(estimate)
@@ -86,7 +86,7 @@ class Finish:
     def _is_time(self, estimate: Estimate, beliefs: Beliefs) -> bool:
         sizes = screen.sizes(*beliefs)
         cost = min(sizes) * pivot_cost(*sizes)
-        if not estimate.learned:  # It is the caller's start.
+        if estimate.rounds == 0:  # It is the caller's start.
             return cost < opening.budget(self._game) or all(side.settled for side in beliefs)
         # The learners may reach a tolerance first: their gap falls about as rounds^−1.5.
         if self._tolerance and estimate.operations * (estimate.gap / self._tolerance) ** (2 / 3) <= 2 * cost:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hannan.games.constant_sum import require_constant_sum
+from hannan.games.constant_sum import ROUNDING, require_constant_sum
 from hannan.games.game import COLUMN, ROW, SIDES
 from hannan.games.matrix import limits
 from hannan.games.matrix.dense import DenseGame
@@ -42,6 +42,8 @@ def matrix_game(
         raise ValueError(f"payoffs must be real numbers, not of type {payoffs.dtype}")
     matrix = payoffs if sparse else _real_array(payoffs)
     shape = matrix.shape
+    if not shape:
+        raise ValueError(f"a game cannot be made from {type(payoffs).__name__}; give a table of payoffs")
     if len(shape) < 2 or 0 in shape or (sparse and len(shape) > 2):
         raise ValueError(f"payoffs must be a table with at least one row and column, not of shape {shape}")
     for side, labels in enumerate((row_labels, column_labels)):
@@ -57,25 +59,25 @@ def matrix_game(
 
 def _is_table(item: Any) -> bool:
     if isinstance(item, list | tuple):
-        return len(item) > 0 and np.ndim(item[0]) == 1
+        return len(item) > 0 and not isinstance(item[0], int | float) and np.ndim(item[0]) == 1
     return len(getattr(item, "shape", ())) == 2
 
 
 def _from_frame(frame: Any) -> tuple[Any, Labels | None, Labels | None]:
     """A pandas or Polars frame's payoffs and labels. A first column of words labels the rows."""
     rows, columns = _labels(getattr(frame, "index", None)), _labels(frame.columns)
-    if rows is None and columns is not None and len(columns) > 1:
-        cells = getattr(frame, "iloc", frame)
-        first = list(cells[:, 0])
-        if first and all(isinstance(cell, str) for cell in first) and not all(map(_reads_as_number, first)):
-            frame, rows, columns = cells[:, 1:], first, columns[1:]
-    return frame.to_numpy(), rows, columns
+    payoffs = frame.to_numpy()
+    if payoffs.dtype.kind in "OU" and len(payoffs) > 0 and payoffs.shape[1] > 1:
+        first = list(payoffs[:, 0])
+        if all(isinstance(cell, str) for cell in first) and not all(map(_reads_as_number, first)):
+            rest = getattr(frame, "iloc", frame)[:, 1:]
+            return rest.to_numpy(), first, None if columns is None else columns[1:]
+    return payoffs, rows, columns
 
 
-def _labels(axis: Any) -> list[Any] | None:
+def _labels(axis: Any) -> Any:
     """None for an axis that only counts from 0, so that a warm start matches it by position."""
-    counts = (getattr(axis, "start", None), getattr(axis, "step", None)) == (0, 1)
-    return None if axis is None or counts else list(axis)
+    return None if (getattr(axis, "start", None), getattr(axis, "step", None)) == (0, 1) else axis
 
 
 def _reads_as_number(word: str) -> bool:
@@ -146,23 +148,22 @@ def _constant_sum(
     if first.shape != second.shape:
         raise ValueError(f"the two players' payoffs have shapes {first.shape} and {second.shape}")
     for side in (ROW, COLUMN):
-        if all(game.given_labels[side] is not None for game in games) and first.labels(side) != second.labels(
-            side
-        ):
+        labelled = all(game.given_labels[side] is not None for game in games)
+        if labelled and first.labels(side) != second.labels(side):
             raise ValueError(f"the two players' payoffs have different {SIDES[side]} labels")
+
     cells: Any = range(math.prod(first.shape))
     if all(isinstance(game, SparseGame) for game in games):
         stored = np.ravel_multi_index((abs(first.matrix) + abs(second.matrix)).nonzero(), first.shape)
         empty = np.setdiff1d(cells[: len(stored) + 1], stored)
-        cells = np.concatenate([stored, empty[:1]])
+        cells = np.concatenate([stored, empty[:1]])  # One empty cell stands for all.
         ours, theirs = (game.matrix[np.unravel_index(cells, first.shape)] for game in games)
     else:
         ours, theirs = (game.whole().ravel() for game in games)
+
+    def place(k: int) -> str:
+        return f"in {limits.describe(np.unravel_index(cells[k], first.shape))}"
+
     single = any(getattr(table, "dtype", None) == np.float32 for table in tables)
-    require_constant_sum(
-        ours,
-        theirs,
-        lambda k: f"in {limits.describe(np.unravel_index(cells[k], first.shape))}",
-        **({"rounding": _SINGLE_ROUNDING} if single else {}),
-    )
+    require_constant_sum(ours, theirs, place, _SINGLE_ROUNDING if single else ROUNDING)
     return first

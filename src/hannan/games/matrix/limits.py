@@ -9,17 +9,25 @@ from hannan.games.matrix.products import Array
 LARGEST, SMALLEST = 1e302, 1e-304
 
 
-def within(size: float) -> bool:
-    """Whether a game whose largest absolute payoff is this can be solved."""
-    return SMALLEST <= size <= LARGEST or size == 0
+def within(size: Any) -> Any:
+    """Whether a game whose largest absolute payoff is this can be solved. It may be an array of sizes."""
+    return (size == 0) | ((size >= SMALLEST) & (size <= LARGEST))
 
 
-def refuse(payoffs: Array) -> NoReturn:
-    """Name the entry that puts a matrix or a stack outside the limits."""
-    sizes = np.maximum(payoffs.max(axis=-1).astype(float), -payoffs.min(axis=-1).astype(float))
-    line = np.unravel_index(sizes.argmax(), sizes.shape)
-    place = (*line, np.abs(payoffs[line]).argmax())
-    refuse_entry(float(payoffs[place]), place)
+def unit(least: float, greatest: float) -> float:
+    """The range of the payoffs, by which the learners divide them."""
+    if 0 < greatest - least < SMALLEST:
+        raise ValueError(
+            f"the payoffs differ by {greatest - least:g}, less than {SMALLEST:g}; change the units"
+        )
+    return greatest - least or 1.0
+
+
+def refuse(payoffs: Array, game: tuple[Any, ...] = ()) -> NoReturn:
+    """Name the entry that puts a matrix outside the limits, and the matrix's place if it is in a stack."""
+    row = np.maximum(payoffs.max(axis=1).astype(float), -payoffs.min(axis=1).astype(float)).argmax()
+    column = np.abs(payoffs[row]).argmax()
+    refuse_entry(float(payoffs[row, column]), (*game, row, column))
 
 
 def describe(place: tuple[Any, ...]) -> str:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _FIRST_SIZE = 64
 _ROOM = 3
-_ROUNDS = 12
+_ROUNDS = 10
 _PIVOTS_PER_ACTION = 4
 # A subgame that plays this share of its actions is probably a sample of a game that does so too.
 _CROWDED = 0.42

@@ -75,30 +75,34 @@ class ReadableGame(NormalForm):
 
     def guess(self, start: Pair | None, earlier: Equilibrium | None) -> Estimate:
         if start is None:
-            row, column = (np.full(length, 1 / length) for length in self.shape)
-            by_row, by_column = self.mean_payoffs()
+            (row, column), (by_row, by_column) = self._even_play(), self.mean_payoffs()
         else:
             row, column = start
             (by_row, by_column), _ = self.weigh(row, column, self.offset(row, column))
         gap = float(by_row.max() - by_column.min())
-        return Estimate((row, column), (-by_row, by_column), gap, 0.0, earlier and self._renumbered(earlier))
+        return Estimate((row, column), (-by_row, by_column), gap, basis=earlier and self._renumbered(earlier))
 
     def _renumbered(self, earlier: Equilibrium) -> Basis | None:
         """An earlier result's basis, if this game has all its actions."""
         if earlier.basis is None or not isinstance(earlier.game, NormalForm):
             return None
         labels, shape = earlier.game.given_labels, earlier.game.shape
+        if earlier.minimize:  # Its basis is that of the transposed game.
+            labels, shape = labels[::-1], shape[::-1]
         kept = tuple(
-            self.places(side, labels[side ^ earlier.minimize], shape[side ^ earlier.minimize])[actions]
+            self.places(side, labels[side], shape[side])[actions]
             for side, actions in enumerate(earlier.basis.kept)
         )
-        whole = all(actions.min() >= 0 and np.bincount(actions).max() == 1 for actions in kept)
-        return Basis(earlier.basis.subgame, kept) if whole else None
+        distinct = all(actions.min() >= 0 and np.bincount(actions).max() == 1 for actions in kept)
+        return Basis(earlier.basis.subgame, kept) if distinct else None
 
     def mean_payoffs(self) -> Pair:
-        """Each action's payoff against uniform play."""
-        row, column = (np.full(length, 1 / length) for length in self.shape)
-        return self.weigh(row, column, 0.0)[0]
+        """Each action's payoff against even play."""
+        return self.weigh(*self._even_play(), 0.0)[0]
+
+    def _even_play(self) -> Pair:
+        m, n = self.shape
+        return np.full(m, 1 / m), np.full(n, 1 / n)
 
     def finisher(self, tolerance: float | None) -> Finisher:
         return finish.Finish(self, tolerance)

@@ -30,7 +30,8 @@ def rounded_lesson(lines: Lines, sample: Vector, unit: float, tolerance: float |
     coarse = limits.SMALLEST < level < min(slight / _LEVELS_PER_PAYOFF, (tolerance or unit) / _LEVELS_PER_GAP)
     unit = level if coarse else unit
     payoff = _rounded(lines, median, 1 / unit, np.int16 if coarse else np.float32)
-    return Lesson(payoff, unit) if tolerance else Lesson(payoff, unit, _SCREENING, _SCREENING_RESTART)
+    lesson = Lesson(payoff, unit, reads=lines.stored.size // 2 if coarse else None)
+    return lesson if tolerance else lesson._replace(method=_SCREENING, restart=_SCREENING_RESTART)
 
 
 @state

@@ -9,9 +9,9 @@ from hannan._vectors import Offsets, Vector
 from hannan.games.game import COLUMN, ROW, Pair
 
 # A subgame has this share of actions to spare, and a few more: growing it later costs more than they do.
-_MARGIN, _SPARE = 0.15, 24
+_MARGIN, _SPARE = 0.12, 24
 # Below this share of an even weight, an action does not count as played.
-_LIGHT = 0.02
+_LIGHT = 0.005
 _SETTLED = 0.1
 
 

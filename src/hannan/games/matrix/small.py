@@ -10,9 +10,9 @@ from collections.abc import Callable
 import numpy as np
 
 from hannan._jit import compiled_for, kernel, larger
-from hannan._vectors import Matrix, Offsets, Vector
+from hannan._vectors import Matrix, Offsets, Vector, rescale, total
 from hannan.games.equilibrium import Equilibrium
-from hannan.games.game import Game
+from hannan.games.game import ROW, Game
 from hannan.games.matrix import tableau
 from hannan.games.matrix.certificate import FIGURES, conclude, size_that_matters
 from hannan.games.matrix.products import Array, read_only, survey, weigh
@@ -52,28 +52,26 @@ def unpack(game: Game, answer: Vector) -> Equilibrium:
     return Equilibrium(game, row, column, by_row, by_column, value, lower, upper, gap, tolerance)
 
 
-def solve(games: Array, shape: tuple[int, int], pivot: bool = True) -> tuple[Vector, float]:
+def solve(games: Array, shape: tuple[int, int]) -> tuple[Vector, float]:
     """The answers, end to end, and the largest absolute payoff, which is infinite if one is not finite.
 
-    Args:
-        games: The payoffs of one game of this shape, or of several, one below another.
-        pivot: If false, each game gets its safest pure strategies.
+    `games` has the payoffs of one game of this shape, or of several, one below another.
     """
     solve_all, length = _solver(shape, threading.get_ident())
-    answers = np.empty(len(games) // shape[0] * length)
-    return answers, solve_all(np.ascontiguousarray(games, np.float64), answers, pivot)
+    answers = np.empty(len(games) // shape[ROW] * length)
+    return answers, solve_all(np.ascontiguousarray(games, np.float64), answers)
 
 
 @functools.lru_cache(maxsize=16)
-def _solver(shape: tuple[int, int], thread: int) -> tuple[Callable[[Matrix, Vector, bool], float], int]:
+def _solver(shape: tuple[int, int], thread: int) -> tuple[Callable[[Matrix, Vector], float], int]:
     """The kernel with a thread's own tableau. Setting those up takes far longer than a tiny game does."""
     work = tableau.allocate(*shape)
-    compiled = compiled_for(_solve_all, work, 0, read_only(work.base), work.values, True)
-    return functools.partial(compiled, work, shape[0]), answer_length(shape)
+    compiled = compiled_for(_solve_all, work, 0, read_only(work.base), work.values)
+    return functools.partial(compiled, work, shape[ROW]), answer_length(shape)
 
 
 def certify(games: Array, rows: Array, columns: Array) -> Vector:
-    """The answers for these strategies, which have a line for each game if there are several."""
+    """The answers for strategies in proportion to these, which have a line for each game."""
     m, n = rows.shape[-1], columns.shape[-1]
     answers = np.empty((len(games) // m, answer_length((m, n))))
     answers[:, :m], answers[:, m : m + n] = rows, columns
@@ -83,7 +81,7 @@ def certify(games: Array, rows: Array, columns: Array) -> Vector:
 
 
 @kernel
-def _solve_all(work: Tableau, m: int, games: Matrix, answers: Vector, pivot: bool) -> float:
+def _solve_all(work: Tableau, m: int, games: Matrix, answers: Vector) -> float:
     n, size = games.shape[1], 0.0
     length = 2 * (m + n) + _FIGURES
     for g in range(len(games) // m):
@@ -93,7 +91,7 @@ def _solve_all(work: Tableau, m: int, games: Matrix, answers: Vector, pivot: boo
         i, j = _extreme(worst[:m], 1.0), _extreme(worst[m:], -1.0)
         unit = worst[m + j] - worst[i]
         work.begin(payoffs, i, j, unit if unit > 0.0 else np.inf)
-        for _ in range(_SPARE_FOLDS + min(m, n) if pivot else 0):
+        for _ in range(_SPARE_FOLDS + min(m, n)):
             if work.improve(tableau.NOISE):
                 break
             work.fold(0, len(work.base))
@@ -105,8 +103,10 @@ def _solve_all(work: Tableau, m: int, games: Matrix, answers: Vector, pivot: boo
 
 @kernel
 def _certify_all(games: Matrix, answers: Matrix, played: Offsets, replies: Vector) -> None:
-    m = len(games) // len(answers)
+    m, n = len(games) // len(answers), games.shape[1]
     for g in range(len(answers)):
+        for strategy in (answers[g][:m], answers[g][m : m + n]):
+            rescale(strategy, 1.0 / total(strategy))
         _certify(games[g * m : (g + 1) * m], answers[g], played, replies)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from hannan import _arguments, _parallel
-from hannan._vectors import Vector
+from hannan._vectors import Matrix, Vector
 from hannan.games.equilibrium import Equilibrium
 from hannan.games.game import COLUMN, ROW, SIDES, Pair, Payoff
 from hannan.games.matrix import limits, small
@@ -13,7 +13,7 @@ from hannan.games.matrix.dense import DenseGame
 from hannan.games.matrix.normal_form import Labels, NormalForm
 from hannan.games.matrix.products import Array
 
-_ENTRIES_PER_TASK = 2**20
+_ENTRIES_PER_TASK = 2**18
 
 
 class Stack(NormalForm):
@@ -34,9 +34,16 @@ class Stack(NormalForm):
         return f"<Stack of {len(self.games):,} games of {self.shape[ROW]:,} by {self.shape[COLUMN]:,}>"
 
     def check(self) -> None:
-        """Refuse payoffs that are not finite, or whose differences float64 cannot hold."""
-        if not limits.within(np.abs(self.payoff_limits).max()):
-            limits.refuse(self.games.reshape(*self.axes, *self.shape))
+        """Refuse a game whose payoffs are not finite, or whose differences float64 cannot hold."""
+
+        def sizes(run: slice) -> Array:
+            return np.abs(self.games[run]).reshape(-1, self.entries).max(axis=1).astype(np.float64)
+
+        if self.games.dtype.kind == "f":
+            runs = _parallel.blocks(len(self.games), _ENTRIES_PER_TASK // self.entries)
+            fine = limits.within(np.concatenate(list(_parallel.spread(sizes, runs))))
+            if not fine.all():
+                limits.refuse(self.games[fine.argmin()], np.unravel_index(fine.argmin(), self.axes))
 
     @property
     def payoff(self) -> Payoff:
@@ -44,9 +51,7 @@ class Stack(NormalForm):
 
     @property
     def payoff_limits(self) -> tuple[float, float]:
-        runs = _parallel.blocks(len(self.games), _ENTRIES_PER_TASK // self.entries)
-        ends = list(_parallel.spread(lambda run: (self.games[run].min(), self.games[run].max()), runs))
-        return float(np.min(ends)), float(np.max(ends))
+        return float(self.games.min()), float(self.games.max())
 
     def transposed(self) -> "Stack":
         return Stack(self.games.reshape(*self.axes, *self.shape).swapaxes(-1, -2), *self.given_labels[::-1])
@@ -71,12 +76,7 @@ class Stack(NormalForm):
         return place[0] if len(place) == 1 else place
 
     def certify(self, row_plan: Vector, column_plan: Vector) -> Equilibrium:
-        if small.is_small(self.shape):
-            return self.unpack(
-                small.certify(self.games.reshape(-1, self.shape[COLUMN]), row_plan, column_plan)
-            )
-        results = map(DenseGame.certify, map(DenseGame, self.games), row_plan, column_plan)
-        return self.unpack(np.array([small.pack(result) for result in results]))
+        return self.unpack(certified(self.games, row_plan, column_plan))
 
     def unpack(self, answers: Array) -> Equilibrium:
         """The result with these answers, as `small` lays them out."""
@@ -93,3 +93,12 @@ class Stack(NormalForm):
             "probability": np.concatenate([result.row, result.column], axis=-1).ravel(),
             "payoff": np.concatenate([result.row_payoffs, result.column_payoffs], axis=-1).ravel(),
         }
+
+
+def certified(games: Array, rows: Matrix, columns: Matrix) -> Matrix:
+    """A line for each game, with the answer for its two strategies."""
+    count, m, n = games.shape
+    if small.is_small((m, n)):
+        return small.certify(games.reshape(-1, n), rows, columns).reshape(count, -1)
+    results = map(DenseGame.certify, map(DenseGame, games), rows, columns)
+    return np.array([small.pack(result) for result in results])

@@ -22,9 +22,9 @@ _OPERATIONS_PER_ACTION = 150
 # A row whose best pivot is below this share of its largest entry depends on the rows already in play.
 _INDEPENDENT = 1e-5
 # Only actions of this much merit are put into play at the start.
-_LIKELY = 0.05
+_LIKELY = 0.005
 # The guide is an estimate or a smaller subgame's solution, perturbed by these shares of its usual size.
-_DOUBT, _SLIGHT_DOUBT = 0.005, 1e-5
+_DOUBT, _SLIGHT_DOUBT = 1e-3, 1e-5
 _SAME = 1e-10
 
 Block = Callable[[Any, Any], Matrix]  # The payoffs for two indices into a subgame's rows and columns.
