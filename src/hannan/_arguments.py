@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import sys
 from typing import Any, cast
 
 import numpy as np
@@ -37,13 +38,16 @@ def flag(value: Any, name: str) -> bool:
 
 
 def floats(values: Any, name: str) -> NDArray[np.float64]:
-    """Real numbers as a contiguous float64 array, which may be the caller's own. Masked entries are NaN."""
+    """Real numbers as a contiguous float64 array, which may be the caller's own. Missing entries are NaN."""
     if type(values) is np.ndarray and values.dtype == np.float64 and values.flags.c_contiguous:
         return values
     try:
         array = np.asanyarray(values)
         if array.dtype.kind not in "biufO":
             raise TypeError(f"found entries of type {array.dtype}")
+        if array.dtype == object and "pandas" in sys.modules:  # Its NA is no float.
+            array = array.copy()
+            array[sys.modules["pandas"].isna(np.asarray(array))] = np.nan
         array = array.astype(np.float64, copy=False)
         return np.asarray(array if type(array) is np.ndarray else np.ma.filled(array, np.nan), order="C")
     except (TypeError, ValueError, OverflowError) as error:

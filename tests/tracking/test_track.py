@@ -140,3 +140,9 @@ def test_scenarios_depend_on_their_seed_alone():
 def test_bad_input_is_refused(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_an_expert_who_is_seldom_awake_in_a_column_of_objects_is_kept(uncompiled):
+    rare = pd.Series([None] * 100, dtype=object)
+    rare[7] = 0.25
+    assert hn.track(pd.DataFrame({"usual": 0.5, "rare": rare}), "coin-betting").experts == ["usual", "rare"]

@@ -104,7 +104,8 @@ def _is_text(values: np.ndarray) -> bool:
     """Whether no cell reads as a number. A column with some is an expert's, whose typo gets refused."""
     if values.dtype.kind not in "OUS":
         return False
-    return not any(map(_is_number, values[:: max(1, len(values) // 20)]))
+    present = values[(values == values) & (values != None)]  # noqa: E711 (cell by cell)
+    return not any(map(_is_number, present[:: max(1, len(present) // 20)]))
 
 
 def _is_number(cell: Any) -> bool:
