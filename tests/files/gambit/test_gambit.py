@@ -71,7 +71,6 @@ VALID = [
 ]
 
 
-@pytest.mark.kernels
 @pytest.mark.parametrize(("text", "value"), VALID, ids=range(len(VALID)))
 def test_values(text, value):
     assert hn.solve(parse(text, "g")).value == pytest.approx(value, abs=1e-11)
@@ -109,6 +108,7 @@ def written_out(rules):
     return "\n".join(lines)
 
 
+@pytest.mark.kernels
 def test_a_tree_is_read_as_the_walk_builds_it():
     rules = _Goofspiel((1, 2, 3, 4), shuffled=True, hidden=True)
     read, walked = parse(written_out(rules), "g"), from_rules(rules)
@@ -158,6 +158,7 @@ def test_labels_stay_text(tmp_path):
         assert "<script>$" not in page
 
 
+@pytest.mark.kernels
 @pytest.mark.parametrize(
     ("text", "message"),
     [
