@@ -8,7 +8,8 @@ from hannan import _arguments
 from hannan._jit import kernel, state
 from hannan._vectors import Matrix, Vector, assign, magnitude
 from hannan.adaptive.schedule import FOREVER
-from hannan.learners.learner import Learner, LossFunction, evaluate
+from hannan.learners.learner import Learner
+from hannan.learners.reading import LossFunction, evaluate
 from hannan.learners.rule import Copies
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from hannan._vectors import Vector, smallest, total
 from hannan.domains import Simplex
 from hannan.learners.bank import Bank
-from hannan.learners.learner import read
+from hannan.learners.reading import read
 from hannan.learners.recipe import Recipe
 from hannan.learners.rule import Copies
 

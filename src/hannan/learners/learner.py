@@ -13,13 +13,13 @@ from hannan._jit import bind, compiled_for, compiles, drive, kernel
 from hannan._vectors import Mask, Matrix, Vector, assign, magnitude
 from hannan.domains import Domain
 from hannan.learners.bank import Bank
+from hannan.learners.reading import LossFunction, evaluate, is_like, read
 from hannan.learners.rule import Copies
 
 if TYPE_CHECKING:
     from hannan.learners.recipe import Recipe
 
 T = TypeVar("T")
-LossFunction = Callable[[Vector], tuple[float, ArrayLike]]
 
 # Python regains control this often, which is what lets Ctrl-C through.
 _ENTRIES_PER_CHUNK = 2**20
@@ -87,7 +87,7 @@ class Learner:
         self._point()
         loss: Any = gradient
         # The kernel takes the caller's own array if it can, but not to clear the entries of sleepers.
-        if len(self._awake) or not (_is_like(loss, self._loss) and loss.flags.carray):
+        if len(self._awake) or not (is_like(loss, self._loss) and loss.flags.carray):
             loss = read(gradient, self._loss, "gradient")
         if self.rounds >= self._room:
             self._reserve(1)
@@ -227,38 +227,6 @@ class Learner:
         if not self.recipe.sleeps:
             raise ValueError(f"the experts of {self.recipe!r} cannot sleep; wrap it in Sleeping(...)")
         return _arguments.awake(awake, shape)
-
-
-def evaluate(function: LossFunction, point: Vector, gradient: Vector) -> float:
-    """Write the gradient of a user's loss function at a point, and return its value."""
-    result = function(point.copy())
-    if not (isinstance(result, tuple | list) and len(result) == 2):
-        raise ValueError("a loss function must return a pair: its value and its gradient")
-    read(result[1], gradient, "the loss function's gradient")
-    return loss_value(result[0], "the loss function's value")
-
-
-def loss_value(given: Any, name: str) -> float:
-    if not isinstance(given, float):
-        array = _arguments.floats(given, name)
-        if array.size != 1:
-            raise ValueError(f"{name} must be one number, but has shape {array.shape}")
-        given = array.item()
-    if not math.isfinite(given):
-        raise ValueError(f"{name} is {given}, not a finite number")
-    return float(given)
-
-
-def read(given: Any, buffer: Vector, name: str) -> Vector:
-    """Copy a caller's vector into a buffer, checked in shape only. It is quick enough for every round."""
-    buffer[:] = (
-        given if _is_like(given, buffer) else _arguments.vector(given, len(buffer), name, finite=False)
-    )
-    return buffer
-
-
-def _is_like(given: Any, buffer: Vector) -> bool:
-    return type(given) is np.ndarray and given.shape == buffer.shape and given.dtype == buffer.dtype
 
 
 def _finite(bounds: Vector | None) -> float | None:

@@ -68,6 +68,7 @@ class Recipe(ABC):
 
     @property
     def optimism(self) -> float:
+        """The share of the last loss that is the next hint."""
         return 0.0
 
     @property

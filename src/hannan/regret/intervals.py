@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from hannan import _arguments
 from hannan._vectors import Matrix, Vector
 from hannan.domains import Domain, Simplex
-from hannan.learners.learner import loss_value
+from hannan.learners.reading import loss_value
 from hannan.regret.hindsight import Hindsight, hindsight, running
 from hannan.regret.inputs import require_bounded, require_domain, rows
 from hannan.regret.totals import Regrets, to_comparators, to_experts
