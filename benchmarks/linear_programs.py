@@ -16,6 +16,10 @@ class Answer(NamedTuple):
     seconds: float
     gap: float
 
+    @property
+    def label(self) -> str:
+        return f"{self.peer} ({'stopped' if self.gap == math.inf else f'gap {self.gap:.0e}'})"
+
 
 def relative_gap(payoffs: Any, row: np.ndarray, column: np.ndarray) -> float:
     row, column = np.maximum(row, 0.0), np.maximum(column, 0.0)

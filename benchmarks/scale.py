@@ -1,5 +1,6 @@
 """Stacks, warm starts, and huge dense and sparse games, on all cores."""
 
+import functools
 import tracemalloc
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -9,36 +10,44 @@ import scipy.sparse
 from quantecon.optimize import minmax
 
 import hannan as hn
-from benchmarks.linear_programs import pdlp, relative_gap
-from benchmarks.timing import Row, benchmark, race, seconds
+from benchmarks.linear_programs import Answer, pdlp, relative_gap
+from benchmarks.timing import Row, benchmark, duel, race, seconds
 from hannan import _parallel
 from hannan.games.play import Play
 
 
-def stacks(random: np.random.Generator) -> Iterator[Row]:
+@benchmark
+def stacks(seed: int) -> Iterator[Row]:
+    random = np.random.default_rng(seed)
     minmax(np.eye(2))
-    for n in (3, 10, 30):
-        games = random.uniform(-1, 1, (100_000, n, n))
+    for count, n in ((1000, 3), (100_000, 3), (1_000_000, 3), (100_000, 10), (100_000, 30)):
+        games = random.uniform(-1, 1, (count, n, n))
         assert hn.solve(games).converged.all()
-        ours = seconds(lambda games=games: hn.solve(games))
-        theirs = seconds(lambda games=games: [minmax(payoffs) for payoffs in games])
-        yield race(f"100,000 games of {n} × {n}", ours, "QuantEcon in a loop", theirs, 2)
+        case, ours = f"{count:,} games of {n} × {n}", functools.partial(hn.solve, games)
+        yield duel(case, ours, "QuantEcon in a loop", lambda games=games: [*map(minmax, games)])
 
 
-def warm_starts(random: np.random.Generator, trials: int = 24) -> Iterator[Row]:
-    times = []
-    for _ in range(trials):
-        payoffs = random.uniform(-1, 1, (1001, 1001))
-        earlier = hn.solve(payoffs[:-1, :-1])
-        result = hn.solve(payoffs, start=earlier)
-        assert relative_gap(payoffs, result.row, result.column) <= 1e-12
-        warm = seconds(lambda payoffs=payoffs, earlier=earlier: hn.solve(payoffs, start=earlier), 0.03)
-        cold = seconds(lambda payoffs=payoffs: hn.solve(payoffs), 0.03)
-        times.append((warm, cold, result.row[-1] + result.column[-1] > 0))
-    warm, cold, moved = np.array(times).T
-    yield race("1000 × 1000 gains a row and a column, warm", warm.mean(), "cold", cold.mean(), 3)
-    case = f"the {moved.sum():.0f} of those {trials} in which a new action is played"
-    yield race(case, warm[moved > 0].mean(), "cold", cold[moved > 0].mean(), 3)
+@benchmark
+def warm_starts(seed: int) -> Iterator[Row]:
+    random = np.random.default_rng(seed)
+    for n, trials, target in ((300, 24, 2), (1000, 24, 3), (3000, 6, 2)):
+        warm, cold, moved = np.array([_grown_game(random, n) for _ in range(trials)]).T
+        yield race(f"{n} × {n} gains a row and a column", warm.mean(), "cold", cold.mean(), target)
+        if moved.any():
+            case = f"the {moved.sum():.0f} of those {trials} in which a new action is played"
+            yield race(case, warm[moved > 0].mean(), "cold", cold[moved > 0].mean(), target)
+
+
+def _grown_game(random: np.random.Generator, n: int) -> tuple[float, float, bool]:
+    """The times of a warm and a cold solve, and whether either new action is played."""
+    payoffs = random.uniform(-1, 1, (n + 1, n + 1))
+    earlier = hn.solve(payoffs[:-1, :-1])
+    result = hn.solve(payoffs, start=earlier)
+    assert relative_gap(payoffs, result.row, result.column) <= 1e-12
+    warm, cold = (
+        seconds(functools.partial(hn.solve, payoffs, start=start), 0.03) for start in (earlier, None)
+    )
+    return warm, cold, result.row[-1] + result.column[-1] > 0
 
 
 def memory(case: str, call: Callable[[], object], payoffs: np.ndarray, limit: float) -> Row:
@@ -53,25 +62,29 @@ def memory(case: str, call: Callable[[], object], payoffs: np.ndarray, limit: fl
     )
 
 
-def against_pdlp(case: str, payoffs: Any, share: float, target: float | None) -> Row:
+def against_pdlp(case: str, payoffs: Any, share: float, target: float) -> tuple[Row, Answer]:
     tolerance = share * (payoffs.max() - payoffs.min())
     result = hn.solve(payoffs, tol=tolerance)
     assert relative_gap(payoffs, result.row, result.column) <= share
     ours = seconds(lambda: hn.solve(payoffs, tol=tolerance))
     theirs = pdlp(payoffs, share, _parallel.thread_count(None))
-    return race(f"{case}, to {share:.0e}", ours, f"PDLP (gap {theirs.gap:.0e})", theirs.seconds, target)
+    return race(f"{case}, to {share:.0e}", ours, theirs.label, theirs.seconds, target), theirs
 
 
-def large(random: np.random.Generator) -> Iterator[Row]:
+@benchmark
+def large_games(seed: int) -> Iterator[Row]:
+    for part in (dense, huge, sparse):
+        yield from part(np.random.default_rng(seed))
+
+
+def dense(random: np.random.Generator) -> Iterator[Row]:
     payoffs = random.uniform(-1, 1, (3000, 3000))
-    yield against_pdlp("dense 3000 × 3000", payoffs, 1e-4, 20)
+    row, theirs = against_pdlp("dense 3000 × 3000", payoffs, 1e-4, 20)
+    yield row
     assert hn.solve(payoffs).converged
-    yield race(
-        "dense 3000 × 3000, exactly",
-        seconds(lambda: hn.solve(payoffs)),
-        "one thread",
-        seconds(lambda: hn.solve(payoffs, threads=1)),
-    )
+    exactly = seconds(lambda: hn.solve(payoffs), 1.0)
+    yield race("that game exactly", exactly, theirs.label, theirs.seconds, 2)
+    yield race("that game exactly", exactly, "one thread", seconds(lambda: hn.solve(payoffs, threads=1), 1.0))
     yield memory("extra memory for that", lambda: hn.solve(payoffs), payoffs, 3)
 
 
@@ -93,11 +106,5 @@ def huge(random: np.random.Generator, n: int = 20_000, rounds: int = 20) -> Iter
 def sparse(random: np.random.Generator, n: int = 100_000, width: int = 20) -> Iterator[Row]:
     places = np.repeat(np.arange(n), width), random.integers(n, size=n * width)
     payoffs = scipy.sparse.csr_array((random.uniform(-1, 1, n * width), places), (n, n))
-    yield against_pdlp("sparse 100,000 × 100,000", payoffs, 1e-4, 2)
-    yield against_pdlp("sparse 100,000 × 100,000", payoffs, 1e-6, 2)
-
-
-@benchmark
-def rows(seed: int) -> Iterator[Row]:
-    for part in (stacks, warm_starts, large, huge, sparse):
-        yield from part(np.random.default_rng(seed))
+    for share in (1e-4, 1e-6):
+        yield against_pdlp("sparse 100,000 × 100,000", payoffs, share, 2)[0]

@@ -1,0 +1,72 @@
+"""The families of matrix games that `solve` is timed on."""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+import scipy.signal
+from scipy.special import expit
+
+import hannan as hn
+
+Games = Iterator[tuple[str, np.ndarray]]
+
+
+def built_in(seed: int) -> Games:
+    yield "uniform", hn.game("uniform", seed=seed).matrix
+    yield "rank 20", hn.game("low-rank", seed=seed).matrix
+    yield "skill", hn.game("skill", seed=seed).matrix
+    yield "police and burglar", hn.game("police", seed=seed).matrix
+    yield "Blotto, 16 on 4", hn.game("blotto", soldiers=16).matrix
+    yield "Gaussian 4000 × 250", hn.game("gaussian", seed=seed).matrix
+
+
+def awkward(seed: int, n: int = 1000) -> Games:
+    """Heavy-tailed, 0/1, degenerate and badly conditioned games."""
+    random = np.random.default_rng(seed)
+    normal, shape, bids = random.standard_normal, (n, n), np.linspace(0, 1, n)
+    yield "heavy tails, index 1.2", np.sign(normal(shape)) * random.random(shape) ** (-1 / 1.2)
+    yield "0/1, one in five", 1.0 * (random.random(shape) < 0.2)
+    seekers, hiders = random.random((2, n, 2))
+    yield "0/1, hide and seek", 1.0 * (np.linalg.norm(seekers[:, None] - hiders, axis=2) < 0.2)
+    ternary = random.integers(-1, 2, (n // 2, n // 2))
+    yield "ties, copies, dominated", np.block([[ternary, ternary + 1.0], [ternary, ternary]])
+    ours, theirs = (
+        np.array([split for split in itertools.product(range(total + 1), repeat=5) if sum(split) == total])
+        for total in (10, 9)
+    )
+    yield "weighted Blotto, 10 against 9", np.sign(ours[:, None] - theirs) @ np.arange(1.0, 6)
+    smooth_rows = scipy.signal.lfilter([1], [1, -0.95], normal(shape))
+    yield "correlated rows and columns", scipy.signal.lfilter([1], [1, -0.95], smooth_rows, axis=0)
+    yield "columns in six orders of units", normal(shape) * 10 ** random.uniform(-3, 3, n)
+    yield "Kronecker product", np.kron(*normal((2, round(n**0.5), round(n**0.5))))
+    yield "all-pay contest", np.sign(bids[:, None] - bids) * 0.8 - bids[:, None] + bids
+    wins = np.triu(random.choice([-1.0, 1.0], shape), 1)
+    yield "random tournament", wins - wins.T
+    yield "Gaussian kernel", np.exp(-30 * (bids[:, None] - bids) ** 2)
+    yield "common factors", 1.0 * (np.gcd.outer(np.arange(2, n + 2), np.arange(2, n + 2)) > 1)
+    yield "security, one guard", np.where(np.eye(n), random.random(n), -random.uniform(1, 10, n))
+    yield "0/1, 100 × 10,000", 1.0 * (random.random((n // 10, 10 * n)) < 0.5)
+
+
+def applied(seed: int, n: int) -> Games:
+    """Games of n² entries, of the kinds that people who train or rank agents, and economists, bring."""
+    random = np.random.default_rng(seed)
+    normal, x = random.standard_normal, np.linspace(0, 1, n)[:, None]
+    styles, counters = normal((2, n, 3))
+    edge = normal((n, 1)) + 0.7 * styles @ counters.T
+    yield "Elo win rates, with cycles", expit(edge - edge.T)
+    edge = 3 * np.sqrt(x) + 0.5 * styles @ counters.T
+    yield "PSRO population, 50 matches a pair", random.binomial(50, expit(edge - edge.T)) / 25 - 1
+    solved = random.random((n // 5, 5 * n)) < expit(2 + normal((n // 5, 1)) - normal(5 * n))
+    yield "agents against 25 times as many tasks", 1.0 * solved
+    votes, truth = normal((n, 10)), normal((10, n))
+    yield "boosting, ±1", np.sign(votes @ truth) * np.sign(truth.sum(axis=0) + 0.5 * normal(n))
+    yield "first-price auction", (x > x.T) * (1 - x) - (x < x.T) * (0.7 - x.T) + 0.1 * x
+    yield "silent duel", x - x.T + np.sign(x.T - x) * x * x.T
+    ours, theirs = random.dirichlet(np.ones(8), (2, n))
+    yield "sampled Blotto, integers", sum(np.sign(ours[:, [k]] - theirs[:, k]).astype(int) for k in range(8))
+    fingers = np.add.outer(np.arange(n), np.arange(n)) + 2
+    yield "odds and evens, integers", np.where(fingers % 2, -fingers, fingers)
+    yield "rank a tenth of the actions", normal((n, n // 10)) @ normal((n // 10, n))
+    yield "Gaussian, 20 columns", normal((n * n // 20, 20))
