@@ -14,7 +14,7 @@ from benchmarks.timing import Row, benchmark, geometric_mean, race, seconds
 
 # QuantEcon can cycle on ties, so it is stopped after this many pivots.
 PIVOTS = 5_000
-# On the applied games, HiGHS is stopped after this many seconds.
+# On the applied games, HiGHS is stopped after this many seconds, once it has lost by more than the target.
 PATIENCE = 4.0
 
 
@@ -33,7 +33,8 @@ def against_highs(
     rows = []
     with threadpool_limits(1):
         for name, payoffs in games:
-            ours, theirs = our_seconds(payoffs), faster_highs(payoffs, limit)
+            ours = our_seconds(payoffs)
+            theirs = faster_highs(payoffs, max(limit, 1.2 * each * ours))
             rows.append(race(name, ours, theirs.label, theirs.seconds, each))
             yield rows[-1]
     yield geometric_mean("geometric mean", rows, mean)

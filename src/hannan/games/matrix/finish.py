@@ -22,9 +22,12 @@ if TYPE_CHECKING:
 MAX_ENTRIES = 4096 * 4096
 
 # The learners run until they have cost this share of the pivots that would put their actions into play.
-_PATIENCE = 0.7
+# Doubt about those actions means more pivots after that, and adds up to the second share.
+_PATIENCE, _DOUBTFUL_PATIENCE = 0.2, 3.0
 # Or until their gap has shrunk to the first share without the pivots' cost falling to the second.
 _STALLED, _CHEAPER = 0.08, 0.9
+# A caller's start with no more doubt than this needs no learning.
+_SETTLED = 0.1
 # What failed is tried again once the learners have done this many times the work, or shrunk the gap so.
 _AGAIN = 4
 
@@ -85,15 +88,18 @@ class Finish:
 
     def _is_time(self, estimate: Estimate, beliefs: Beliefs) -> bool:
         sizes = screen.sizes(*beliefs)
-        cost = min(sizes) * pivot_cost(*sizes)
+        cost, doubt = min(sizes) * pivot_cost(*sizes), max(side.doubt for side in beliefs)
         if estimate.rounds == 0:  # It is the caller's start.
-            return cost < opening.budget(self._game) or all(side.settled for side in beliefs)
+            return cost < opening.budget(self._game) or doubt <= _SETTLED
         # The learners may reach a tolerance first: their gap falls about as rounds^−1.5.
         if self._tolerance and estimate.operations * (estimate.gap / self._tolerance) ** (2 / 3) <= 2 * cost:
             return False
         if cost < _CHEAPER * self._cost:
             self._cost, self._gap = cost, estimate.gap
-        return estimate.operations >= _PATIENCE * cost or estimate.gap < _STALLED * self._gap
+        return (
+            estimate.operations >= (_PATIENCE + _DOUBTFUL_PATIENCE * doubt) * cost
+            or estimate.gap < _STALLED * self._gap
+        )
 
 
 def _valid_basis(estimate: Estimate) -> Basis | None:

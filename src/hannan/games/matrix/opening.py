@@ -14,16 +14,17 @@ from hannan.games.matrix.subgame import OVERHEAD, pivot_cost
 if TYPE_CHECKING:
     from hannan.games.matrix.readable import ReadableGame
 
-_FIRST_SIZE = 64
-_ROOM = 3
+# Actions of each side: in the first subgame, and the most that one subgame passes on to the next.
+_FIRST_SIZE, _MOST_KEPT = 64, 128
+# The whole try may cost as much as this many rounds of learning.
 _ROUNDS = 10
-_PIVOTS_PER_ACTION = 4
+_PIVOTS_PER_PLAYED_ACTION = 4
 # A subgame that plays this share of its actions is probably a sample of a game that does so too.
 _CROWDED = 0.42
 # The next subgame's cost counts this many times more if the last was crowded, and less if it came close.
 _ODDS = 4
-# Ties hide which actions matter, so a run of saddle points leads nowhere.
-_MOST_SADDLES = 3
+# Ties hide which actions matter, so subgames that keep having saddle points lead nowhere.
+_MOST_SADDLES = 2
 
 
 def budget(game: "ReadableGame") -> float:
@@ -35,24 +36,24 @@ def opening(game: "ReadableGame", losses: Pair) -> Iterator[Equilibrium]:
     """Solve the subgame of the actions with the least of these losses, and add those that beat the result."""
     kept = tuple(screen.best(-loss, _FIRST_SIZE) for loss in losses)
     shape, left, saddles = screen.shape(kept), budget(game), 0
-    while left > 0 and small.is_small(shape):
+    while left > 0:
         answer, _ = small.solve(game.block(*kept), shape)
         result, payoffs = game.examine_within(kept, (answer[: shape[ROW]], answer[shape[ROW] : sum(shape)]))
         yield result
 
         losses, played = (-payoffs[ROW], payoffs[COLUMN]), np.count_nonzero(result.row)
         beating = [screen.beating(*side, result.tolerance) for side in zip(kept, losses, strict=True)]
-        saddles = saddles + 1 if played == 1 else 0
+        saddles += played == 1
         if saddles == _MOST_SADDLES or not any(beating):
             return
         odds = 1 / _ODDS if sum(beating) < _FIRST_SIZE else _ODDS if played > _CROWDED * max(shape) else 1
         kept = tuple(map(_renewed, kept, (result.row, result.column), losses, beating))
         shape = screen.shape(kept)
-        left -= odds * (OVERHEAD + game.entries / 2 + _PIVOTS_PER_ACTION * played * pivot_cost(*shape))
+        pivots = _PIVOTS_PER_PLAYED_ACTION * played
+        left -= odds * (OVERHEAD + game.entries / 2 + pivots * pivot_cost(*shape))
 
 
 def _renewed(kept: Offsets, plan: Vector, loss: Vector, beating: int) -> Offsets:
     """Drop the worst of the unplayed actions, so that subgames stay small, and add those that beat them."""
-    room = max(_FIRST_SIZE, _ROOM * int(np.count_nonzero(plan)))
-    kept = kept[screen.best(np.where(plan[kept] > 0, np.inf, -loss[kept]), room)]
+    kept = kept[screen.best(np.where(plan[kept] > 0, np.inf, -loss[kept]), _MOST_KEPT)]
     return screen.grown(kept, loss, beating)

@@ -12,7 +12,6 @@ from hannan.games.game import COLUMN, ROW, Pair
 _MARGIN, _SPARE = 0.12, 24
 # Below this share of an even weight, an action does not count as played.
 _LIGHT = 0.005
-_SETTLED = 0.1
 
 
 class Belief(NamedTuple):
@@ -36,10 +35,10 @@ class Belief(NamedTuple):
         return int(np.count_nonzero(self.weight > _LIGHT / len(self.weight)))
 
     @property
-    def settled(self) -> bool:
-        """Whether the played actions do about equally well, for all that the others differ."""
+    def doubt(self) -> float:
+        """From 0 to 1: how far the played actions are from doing equally well, for all that others differ."""
         misses = np.abs(self.shortfall)
-        return bool((self.weight * misses).sum() <= _SETTLED * misses.mean())
+        return min(1.0, float((self.weight * misses).sum() / (misses.mean() or 1.0)))
 
     @property
     def merit(self) -> Vector:
