@@ -8,13 +8,15 @@ from numpy.typing import NDArray
 from hannan._jit import part, state
 from hannan._vectors import Offsets, Vector, fill
 
+Indices = NDArray[np.uint32]
+
 
 @state
 class SparseRows(NamedTuple):
     """A matrix in compressed rows. Unsigned indices spare the compiled loop a test for negative ones."""
 
     start: Offsets
-    position: NDArray[np.uint32]
+    position: Indices
     entry: Vector
 
     def combine(self, weights: Vector, sign: float, out: Vector) -> None:

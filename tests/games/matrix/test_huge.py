@@ -66,8 +66,9 @@ def test_a_huge_sparse_game_stays_sparse():
     n, random = 50_000, np.random.default_rng(3)
     places = np.repeat(np.arange(n), 8), random.integers(n, size=8 * n)
     matrix = scipy.sparse.csr_array((random.random(8 * n), places), (n, n)) + scipy.sparse.eye_array(n)
+    assert peak_memory(lambda: hn.solve(matrix, tol=1e-5))[1] < 200 * matrix.nnz
     result, peak = peak_memory(lambda: hn.solve(matrix))
-    assert peak < 200 * matrix.nnz
+    assert peak < 6e8  # What the exact methods set aside before they give up. Dense, it would be 2e10.
     assert result.gap == pytest.approx((matrix @ result.column).max() - (result.row @ matrix).min())
     assert result.gap <= result.tolerance == pytest.approx(1e-6 * matrix.max())
 

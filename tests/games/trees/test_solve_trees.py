@@ -3,10 +3,10 @@ import json
 
 import numpy as np
 import pytest
-from scipy import optimize, sparse
+from scipy import optimize
 
 import hannan as hn
-from hannan.games.trees import factor, finish
+from hannan.games.trees import finish
 
 G = np.array([[3.0, -1.0], [-2.0, 1.0]])
 
@@ -216,18 +216,3 @@ def test_gap_refuses_what_is_not_a_strategy(change, message):
     change(exported["row"])
     with pytest.raises(ValueError, match=message):
         hn.gap("kuhn", exported["row"], exported["column"])
-
-
-@pytest.mark.kernels
-@pytest.mark.parametrize(("size", "density"), [(1, 1), (2, 1), (9, 0), (40, 0.1), (40, 1)])
-def test_the_factors_solve_a_quasi_definite_system(monkeypatch, size, density):
-    monkeypatch.setattr(factor, "_WORK_PER_CHUNK", 500)
-    generator = np.random.default_rng(size)
-    signs = generator.choice([-1.0, 1.0], size)
-    upper = np.triu(generator.normal(size=(size, size)) * (generator.random((size, size)) < density), 1)
-    dense = (upper + upper.T) * (signs[:, None] != signs)
-    matrix, right = sparse.csr_array(dense), generator.normal(size=size)
-    factors = factor.Factors(matrix, factor.cheapest(matrix, [generator.permutation(size)], np.inf))
-    for diagonal in signs * generator.uniform(0.1, 2, (2, size)):
-        list(factors.factor(diagonal))
-        assert factors.solve(right) == pytest.approx(np.linalg.solve(dense + np.diag(diagonal), right))

@@ -109,7 +109,7 @@ class DenseGame(ReadableGame):
     @functools.cached_property
     def _unusual(self) -> SparseGame | None:
         """The same game less its usual payoff, if nearly all are that one."""
-        if not self._may_copy or np.count_nonzero(self._sample == self._usual) <= MOSTLY * len(self._sample):
+        if np.count_nonzero(self._sample == self._usual) <= MOSTLY * len(self._sample):
             return None
         return differences(self.matrix, self._usual)
 

@@ -10,10 +10,10 @@ import numpy as np
 from hannan.games.equilibrium import Equilibrium
 from hannan.games.game import COLUMN, ROW, Estimate
 from hannan.games.matrix import opening, screen
-from hannan.games.matrix.certificate import ROUNDING
 from hannan.games.matrix.growth import DUST, Basis, Growth
 from hannan.games.matrix.screen import Beliefs
 from hannan.games.matrix.subgame import pivot_cost
+from hannan.games.rounding import ROUNDING
 
 if TYPE_CHECKING:
     from hannan.games.matrix.readable import ReadableGame

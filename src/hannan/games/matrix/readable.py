@@ -9,11 +9,11 @@ from hannan._vectors import Matrix, Offsets, Vector
 from hannan.games.equilibrium import Equilibrium
 from hannan.games.game import COLUMN, ROW, Estimate, Finisher, Pair
 from hannan.games.matrix import finish, small
-from hannan.games.matrix.certificate import size_that_matters
 from hannan.games.matrix.growth import Basis
 from hannan.games.matrix.normal_form import NormalForm
 from hannan.games.matrix.screen import Kept
 from hannan.games.matrix.subgame import pivot_cost
+from hannan.games.rounding import size_that_matters
 
 
 class ReadableGame(NormalForm):

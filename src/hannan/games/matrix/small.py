@@ -14,9 +14,10 @@ from hannan._vectors import Matrix, Offsets, Vector, rescale, total
 from hannan.games.equilibrium import Equilibrium
 from hannan.games.game import ROW, Game
 from hannan.games.matrix import tableau
-from hannan.games.matrix.certificate import FIGURES, conclude, size_that_matters
+from hannan.games.matrix.certificate import FIGURES, conclude
 from hannan.games.matrix.products import Array, read_only, survey, weigh
 from hannan.games.matrix.tableau import Tableau
+from hannan.games.rounding import size_that_matters
 
 _MOST_ENTRIES = 256 * 256
 _MOST_ACTIONS = 1500

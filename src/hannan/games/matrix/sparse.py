@@ -6,12 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from hannan._jit import exact_kernel, larger, part
+from hannan import _parallel
+from hannan._jit import exact_kernel, kernel, larger, part
+from hannan._jit.lanes import LANES, first_lane, full, load
 from hannan._vectors import Matrix, Offsets, Vector
-from hannan.games.game import COLUMN, Finisher, Lesson, Pair
+from hannan.games.game import COLUMN, ROW, Finisher, Lesson, Pair
 from hannan.games.matrix import limits
 from hannan.games.matrix.balance import ScaledSeats, balanced
 from hannan.games.matrix.normal_form import Labels
+from hannan.games.matrix.products import Array, read_only
 from hannan.games.matrix.readable import ReadableGame
 from hannan.games.matrix.sparse_finish import SparseFinish
 from hannan.games.sparse_payoff import SparsePayoff, SparseRows, sparse_payoff
@@ -20,6 +23,8 @@ MAX_ACTIONS = 10**8
 # A game is finished sparsely if more than this share of its payoffs are equal.
 MOSTLY = 0.93
 _READS_PER_ENTRY = 12
+# A dense matrix is read this many entries at a time, and no more than this many differences are kept.
+_ENTRIES_PER_RUN, _MOST_DIFFERENCES = 2**20, 2**21
 
 
 class SparseGame(ReadableGame):
@@ -64,16 +69,17 @@ class SparseGame(ReadableGame):
 
     @functools.cached_property
     def payoff_limits(self) -> tuple[float, float]:
-        return float(self.matrix.min()), float(self.matrix.max())
+        stored = self.matrix.data
+        known = stored[0] if self.entries == math.prod(self.shape) else 0.0
+        return float(stored.min(initial=known)), float(stored.max(initial=known))
 
     def lesson(self, tolerance: float | None) -> Lesson:
-        least, greatest = self.payoff_limits
-        unit = greatest - least or 1.0
+        unit = limits.unit(*self.payoff_limits)
         payoff = SparsePayoff(*(lines._replace(entry=lines.entry / unit) for lines in self.payoff))
         return Lesson(payoff, unit, seats=ScaledSeats(self.steps), reads=_READS_PER_ENTRY * self.entries)
 
     def finisher(self, tolerance: float | None) -> Finisher:
-        sparse = _is_sparse(self.entries, self.shape)
+        sparse = self.entries < (1 - MOSTLY) * math.prod(self.shape)
         return SparseFinish(self, self, tolerance) if sparse else super().finisher(tolerance)
 
     @functools.cached_property
@@ -87,16 +93,19 @@ class SparseGame(ReadableGame):
 
     @functools.cached_property
     def _worst(self) -> Pair:
-        return self.matrix.min(axis=1).toarray().ravel(), self.matrix.max(axis=0).toarray().ravel()
+        (rows, columns), (m, n) = self.payoff, self.shape
+        return _extremes(np.minimum, rows, n), _extremes(np.maximum, columns, m)
 
     def transposed(self) -> "SparseGame":
         return SparseGame(self.matrix.T, *self.given_labels[::-1])
 
-    def offset(self, row: Vector, column: Vector) -> float:
-        return float(self.matrix[row.argmax(), column.argmax()])
-
     def block(self, rows: Offsets, columns: Offsets) -> Matrix:
-        return self.matrix[rows][:, columns].toarray()
+        side = ROW if len(rows) <= len(columns) else COLUMN  # The one with fewer lines to read.
+        lines, across = (rows, columns) if side == ROW else (columns, rows)
+        out, places = np.zeros((len(lines), len(across))), np.full(self.shape[1 - side], -1)
+        places[across] = np.arange(len(across))
+        _gather(self.payoff[side], lines, places, out)
+        return out if side == ROW else np.ascontiguousarray(out.T)
 
     def weigh(self, row: Vector, column: Vector, offset: float) -> tuple[Pair, float]:
         by_row, by_column = np.empty(len(row)), np.empty(len(column))
@@ -105,21 +114,50 @@ class SparseGame(ReadableGame):
         return (by_row, by_column), size
 
 
-def differences(matrix: Matrix, usual: float) -> SparseGame | None:
-    """The game of a dense matrix less its usual payoff, or None if that is not sparse."""
+def differences(matrix: Array, usual: float) -> SparseGame | None:
+    """The game of a dense matrix less its usual payoff, or None if too many payoffs differ from that."""
     import scipy.sparse
 
-    places = np.flatnonzero(matrix != usual)
-    if not _is_sparse(len(places), matrix.shape):
-        return None
-    width = matrix.shape[COLUMN]
-    start = places.searchsorted(np.arange(0, matrix.size + 1, width))
-    columns = places - places // width * width
-    return SparseGame(scipy.sparse.csr_array((matrix.take(places) - usual, columns, start), matrix.shape))
+    (m, n), room = matrix.shape, min(int((1 - MOSTLY) * matrix.size), _MOST_DIFFERENCES)
+    start, columns, entries = np.zeros(m + 1, np.int32), np.empty(room + n, np.int32), np.empty(room + n)
+    for run in _parallel.blocks(m, max(1, _ENTRIES_PER_RUN // n)):
+        lines = read_only(np.ascontiguousarray(matrix[run], np.float64))
+        if not _compress(lines, usual, start[run.start :], columns, entries):
+            return None
+    return SparseGame(scipy.sparse.csr_array((entries[: start[m]], columns[: start[m]], start), (m, n)))
 
 
-def _is_sparse(entries: int, shape: tuple[int, ...]) -> bool:
-    return entries < (1 - MOSTLY) * math.prod(shape)
+def _extremes(worse: np.ufunc, lines: SparseRows, width: int) -> Vector:
+    """The least or the greatest payoff in each line, counting the zeros that are not stored."""
+    lengths = np.diff(lines.start)
+    extremes = np.zeros(len(lengths))
+    extremes[lengths > 0] = worse.reduceat(lines.entry, lines.start[:-1][lengths > 0])
+    return np.where(lengths < width, worse(extremes, 0.0), extremes)
+
+
+@kernel
+def _compress(matrix: Matrix, usual: float, start: Array, columns: Array, entries: Vector) -> bool:
+    """Write the differences as compressed rows, from start[0] on. False once another row may not fit."""
+    count, width = np.uint64(start[0]), matrix.shape[1]
+    for i in range(len(matrix)):
+        line = matrix[i]
+        for first in range(0, width, LANES):
+            if first + LANES > width or first_lane(full(0.0) < abs(load(line, first) - usual)) < LANES:
+                for j in range(first, min(first + LANES, width)):
+                    columns[count], entries[count] = j, line[j] - usual
+                    count += np.uint64(line[j] != usual)
+        start[i + 1] = count
+        if count + width > len(entries):
+            return False
+    return True
+
+
+@kernel
+def _gather(lines: SparseRows, chosen: Offsets, places: Offsets, out: Matrix) -> None:
+    for i in range(len(chosen)):
+        for k in range(lines.start[chosen[i]], lines.start[chosen[i] + 1]):
+            if places[lines.position[k]] >= 0:
+                out[i, places[lines.position[k]]] = lines.entry[k]
 
 
 @exact_kernel

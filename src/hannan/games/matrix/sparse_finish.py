@@ -1,37 +1,152 @@
-"""The exact finish of a matrix game whose payoffs are nearly all the same."""
+"""The exact finish of a matrix game whose payoffs are nearly all the same: which method to try, and when."""
 
+import functools
 import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from hannan._vectors import dot
 from hannan.games.equilibrium import Equilibrium
-from hannan.games.game import Estimate, Pair
+from hannan.games.game import COLUMN, ROW, Estimate, Pair
+from hannan.games.matrix import screen, subgame
 from hannan.games.matrix.finish import Finish
 from hannan.games.matrix.readable import ReadableGame
-from hannan.games.matrix.sparse_pivots import solve_sparsely
+from hannan.games.matrix.revised.simplex import Simplex
+from hannan.games.rounding import ROUNDING
 
 if TYPE_CHECKING:
     from hannan.games.matrix.sparse import SparseGame
+    from hannan.games.trees.finish import TreeFinisher
 
-_MOST_PIVOTED = 2**22
+MAX_OPERATIONS = 2e11  # By the simplex method.
+
+# Before any learning, the simplex method gets this many operations for each entry and each action.
+_OPENING_PER_ENTRY, _OPENING_PER_ACTION = 2400, 10_000
+# With no start to go by, it is tried only if the lines are this long, which makes learning dear.
+_LONG_LINE = 20
+# It takes over once the learners have cost what it would. If its factors prove it this many times dearer, it
+# goes on only if it is nearly done.
+_SURPRISE = 3
+# The other methods join in after this many rounds, if it would cost more than this many operations.
+_WAIT, _DEAR = 60, 1e10
+# In a game this small the dense finish is quick, so the interior point gets one early attempt at most.
+_SMALL = 2000 * 2000
+_MOST_FAILURES = 4  # Of the interior point.
+# All wait for as long as each doubling of the learners' work shrinks their gap to this share.
+_RACING = 0.03
 
 
 class SparseFinish:
-    """Sparse pivots before any learning, and then the dense finish.
+    """The revised simplex method; or, where that is dear, whichever of two others is ready first.
+
+    The interior point copes with a value of 0 and with a huge game of local structure, and the dense finish
+    with factors that fill up.
 
     Args:
         game: The game as it was given.
-        sparse: The same game less its usual payoff.
+        sparse: The same game less its usual payoff, which is what the learners play.
         tolerance: The gap that is wanted, or None for an exact answer.
     """
 
     def __init__(self, game: ReadableGame, sparse: "SparseGame", tolerance: float | None) -> None:
-        self._sparse, self._dense = sparse, Finish(game, tolerance, opens=False)
+        self._sparse, self._tolerance, self._dense = sparse, tolerance, Finish(game, tolerance, opens=False)
+        self._range, self._accuracy = float(np.ptp(sparse.payoff_limits)), game.accuracy
+        self._opening = _OPENING_PER_ENTRY * sparse.entries + _OPENING_PER_ACTION * sum(sparse.shape)
+        # What the factors add to a pivot, which otherwise costs a round. Infinite after a failure.
+        self._surcharge = 0.0
+        self._history: list[tuple[int, float]] = []  # Each estimate's rounds and gap.
 
     def fits(self, estimate: Estimate) -> bool:
-        return self._dense.fits(estimate)
+        if estimate.rounds == 0 or estimate.gap > self._accuracy * self._range or self._racing(estimate):
+            return True
+        return self._cost(estimate) <= MAX_OPERATIONS or self._dense.fits(estimate) or self._interior_may_help
 
     def attempt(self, estimate: Estimate) -> Iterator[Pair | Equilibrium | None]:
-        yield from self._dense.attempt(estimate)
-        if estimate.operations == 0 and math.prod(self._sparse.shape) <= _MOST_PIVOTED:
-            yield from solve_sparsely(self._sparse.matrix)
+        self._history.append((estimate.rounds, estimate.gap))
+        if estimate.gap <= ROUNDING * self._range:
+            yield estimate.plans
+        if estimate.basis is not None:  # The earlier game ended in the dense finish.
+            yield from self._dense.attempt(estimate)
+        elif estimate.rounds == 0:
+            yield from self._open(estimate)
+        elif not self._racing(estimate):
+            yield from self._take_over(estimate)
+            if estimate.rounds >= _WAIT and self._cost(estimate) > _DEAR:
+                yield from self._follow_path(estimate)
+                yield from self._dense.attempt(estimate) if self._dense.fits(estimate) else ()
+
+    def _racing(self, estimate: Estimate) -> bool:
+        recent = (gap for rounds, gap in self._history if 2 * rounds >= estimate.rounds)
+        return estimate.gap < _RACING * max(recent, default=0.0)
+
+    def _cost(self, estimate: Estimate) -> float:
+        """About what the simplex method would cost from here. It needs to know the value's sign."""
+        value = abs(_value(estimate))
+        if estimate.gap >= value or self._surcharge == math.inf:
+            return math.inf
+        pivot = estimate.operations / estimate.rounds + self._surcharge
+        return pivot * _played(estimate) * math.sqrt(estimate.gap / value)
+
+    def _open(self, estimate: Estimate) -> Iterator[Pair | None]:
+        """Pivot before any learning, from the caller's start or from no actions."""
+        sparse, (row, column), budget = self._sparse, estimate.plans, self._opening
+        value = dot(row, sparse.matrix @ column) or self._range  # A wrong sign soon ends the pivots.
+        if row.min() < row.max() or column.min() < column.max():
+            simplex = Simplex(sparse.payoff, sparse.steps, value, budget)
+            simplex.believe(screen.beliefs(estimate.plans, estimate.losses, sparse.steps))
+            yield from simplex.solve()
+        elif sparse.entries >= _LONG_LINE * max(sparse.shape) and not self._tolerance:
+            yield from Simplex(
+                sparse.payoff, (np.ones(len(row)), np.ones(len(column))), value, budget
+            ).solve()
+
+    def _take_over(self, estimate: Estimate) -> Iterator[Pair | None]:
+        sparse, spent, cost = self._sparse, estimate.operations, self._cost(estimate)
+        # The learners may reach a tolerance first: their gap falls about as rounds^−1.5.
+        if spent < cost or (self._tolerance and (estimate.gap / self._tolerance) ** (2 / 3) <= 4):
+            return
+        played = _played(estimate)
+        dense_cost = played * subgame.pivot_cost(played, played)
+        budget = min(max(2 * dense_cost, self._opening), MAX_OPERATIONS)
+        simplex = Simplex(sparse.payoff, sparse.steps, _value(estimate), budget)
+        self._surcharge = simplex.believe(screen.beliefs(estimate.plans, estimate.losses, sparse.steps))
+        if self._cost(estimate) > _SURPRISE * spent:
+            yield from simplex.solve(spent)
+        else:
+            yield from simplex.solve()
+            self._surcharge = math.inf
+
+    def _follow_path(self, estimate: Estimate) -> Iterator[Pair | None]:
+        rough = (self._tolerance or 0.0) >= self._accuracy * self._range
+        late = self._surcharge == math.inf or estimate.rounds > 2 * _WAIT
+        if not (rough or (late and math.prod(self._sparse.shape) <= _SMALL)) and self._interior_may_help:
+            row, column = (np.append(plan, 1.0) for plan in estimate.plans)
+            for plans in self._interior.attempt(estimate._replace(plans=(row, column))):
+                yield plans and (plans[ROW][:-1], plans[COLUMN][:-1])
+
+    @property
+    def _interior_may_help(self) -> bool:
+        return not self._interior.too_large and self._interior.failures < _MOST_FAILURES
+
+    @functools.cached_property
+    def _interior(self) -> "TreeFinisher":
+        """A matrix game is a tree with one information set a side."""
+        from hannan.games.trees.finish import TreeFinisher
+        from hannan.games.trees.subgame import SequenceForm
+        from hannan.games.trees.treeplex import Treeplex
+
+        matrix, (m, n) = self._sparse.matrix / self._range, self._sparse.shape
+        matrix.resize(m + 1, n + 1)
+        form = SequenceForm([Treeplex(np.array([0, k]), np.array([k], np.uint32)) for k in (m, n)], matrix)
+        return TreeFinisher(form, lambda _: form, self._range, self._tolerance, self._accuracy)
+
+
+def _value(estimate: Estimate) -> float:
+    """The sparse game's, by the learners' estimate."""
+    return dot(estimate.plans[COLUMN], estimate.losses[COLUMN])
+
+
+def _played(estimate: Estimate) -> int:
+    return int(min(map(np.count_nonzero, estimate.plans)))

@@ -14,9 +14,9 @@ from hannan._jit import compiles
 from hannan._vectors import Vector
 from hannan.games.equilibrium import Equilibrium
 from hannan.games.game import Payoff
-from hannan.games.matrix.certificate import ROUNDING
 from hannan.games.methods import Method
 from hannan.games.play import Play
+from hannan.games.rounding import ROUNDING
 from hannan.games.self_play import checkpoints, largest_payoff, start_play
 from hannan.games.study.instances import Instance
 from hannan.learners.recipe import Recipe

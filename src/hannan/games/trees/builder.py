@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike
 from hannan._vectors import Matrix, Vector
 from hannan.games.constant_sum import require_constant_sum
 from hannan.games.game import COLUMN, ROW
+from hannan.games.sparse_payoff import Indices
 from hannan.games.trees import limits
 from hannan.games.trees.form import Decisions, Leaves
 from hannan.games.trees.game import TreeGame
-from hannan.games.trees.treeplex import Indices, Treeplex
+from hannan.games.trees.treeplex import Treeplex
 
 EMPTY = -1  # The empty sequence, whose place at the end is not known until the walk is over.
 PLAYERS = ("the first player", "the second player")

@@ -7,9 +7,10 @@ import numpy as np
 from hannan._jit import exact_kernel
 from hannan._vectors import Vector
 from hannan.games.game import COLUMN, ROW, Pair
-from hannan.games.matrix.certificate import ROUNDING
+from hannan.games.rounding import ROUNDING
+from hannan.games.sparse_payoff import Indices
 from hannan.games.trees.form import Leaves
-from hannan.games.trees.treeplex import Indices, Treeplex, add_expected_below, best_response, plan_of
+from hannan.games.trees.treeplex import Treeplex, add_expected_below, best_response, plan_of
 
 
 class _Facing(NamedTuple):

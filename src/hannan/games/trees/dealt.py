@@ -11,12 +11,13 @@ import numpy as np
 
 from hannan._vectors import Matrix
 from hannan.games.game import COLUMN, ROW
+from hannan.games.sparse_payoff import Indices
 from hannan.games.trees import walk
 from hannan.games.trees.builder import InformationSets
 from hannan.games.trees.form import Decisions, Leaves
 from hannan.games.trees.game import TreeGame
 from hannan.games.trees.nodes import Node
-from hannan.games.trees.treeplex import Indices, Treeplex, owners
+from hannan.games.trees.treeplex import Treeplex, owners
 
 
 class DealtGame(ABC):

@@ -5,8 +5,9 @@ import numpy as np
 from hannan._jit import kernel, larger, smaller
 from hannan._vectors import Mask, Vector
 from hannan.games.game import COLUMN, ROW
+from hannan.games.sparse_payoff import Indices
 from hannan.games.trees.form import Leaves
-from hannan.games.trees.treeplex import Indices, Treeplex, plan_of
+from hannan.games.trees.treeplex import Treeplex, plan_of
 
 _WORTH_REPEATING = 0.95  # One player's removals can allow the other's, so go on while the leaves shrink so.
 

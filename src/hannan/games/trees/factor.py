@@ -5,130 +5,53 @@ known first, so that `solve` can decide whether to pay it.
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from hannan._jit import kernel, larger, part, state
-from hannan._vectors import Offsets, Vector, accumulate, assign, fill
-from hannan.games.sparse_payoff import SparseRows
-from hannan.games.trees.treeplex import Indices
+from hannan._jit import entry_point, kernel, larger, native, part, state
+from hannan._vectors import Offsets, Vector, accumulate, dot, fill
+from hannan.games.sparse_payoff import Indices
+from hannan.games.trees.ordering import Ordering, ranks, trace
 
-_WORK_PER_CHUNK = 2**27
-
-
-class Ordering(NamedTuple):
-    """An order of elimination, the entries that it gives each column of L, and its multiplications."""
-
-    order: Offsets
-    counts: Offsets
-    work: float
-
-
-def cheapest(matrix: sparse.csr_array, orders: Iterable[Offsets], limit: float) -> Ordering | None:
-    """The best of these orders for a symmetric matrix, or None if each takes more work than the limit."""
-    best = None
-    for order in orders:
-        counts = np.zeros(len(order), np.int64)
-        work = _eliminate(matrix, order, counts, np.empty(0, np.uint32), limit)
-        if work <= limit:
-            best, limit = Ordering(order, counts, work), work
-    return best
-
-
-def _eliminate(
-    matrix: sparse.csr_array, order: Offsets, cursor: Offsets, out: Indices, limit: float
-) -> float:
-    rank, (parent, seen) = _inverse(order), np.full((2, len(order)), -1)
-    return _trace(
-        matrix.indptr.astype(np.int64), rank[matrix.indices], order, parent, seen, cursor, out, limit
-    )
-
-
-def _inverse(order: Offsets) -> Offsets:
-    rank = np.empty_like(order)
-    rank[order] = np.arange(len(order))
-    return rank
-
-
-@kernel
-def _trace(
-    start: Offsets,
-    ranks: Offsets,
-    order: Offsets,
-    parent: Offsets,
-    seen: Offsets,
-    cursor: Offsets,
-    out: Indices,
-    limit: float,
-) -> float:
-    """Find each row of L by climbing the elimination tree. Advance its columns' cursors, writing to `out`."""
-    work = 0.0
-    for row in range(len(order)):
-        for column in part(ranks, start, order[row]):
-            while column < row and seen[column] != row:
-                seen[column] = row
-                if len(out):
-                    out[cursor[column]] = row
-                cursor[column] += 1
-                work += cursor[column]
-                if parent[column] < 0:
-                    parent[column] = row
-                column = parent[column]
-        if work > limit:
-            break
-    return work
-
-
-@state
-class _Triangle(NamedTuple):
-    """L by columns and its pivots, with the matrix itself, all in the order of elimination."""
-
-    given: SparseRows
-    lower: SparseRows
-    row_start: Offsets
-    row_columns: Indices
-    row_places: Indices  # Where in `lower` each entry of a row is.
-    pivots: Vector
-    scratch: Vector
+_WORK_PER_CHUNK = 2**28
 
 
 class Factors:
     """Solves (matrix + diagonal)·x = b, for a symmetric matrix with zeros on its own diagonal."""
 
     def __init__(self, matrix: sparse.csr_array, ordering: Ordering) -> None:
-        self._order, self._rank, size = ordering.order, _inverse(ordering.order), len(ordering.order)
-        start = np.concatenate([[0], ordering.counts.cumsum()])
-        below = np.empty(start[-1], np.uint32)
-        _eliminate(matrix, self._order, start[:-1].copy(), below, math.inf)
-        rows = sparse.csc_array((np.arange(len(below), dtype=np.uint32), below, start), matrix.shape).tocsr()
-        given = matrix[self._order]
+        order, counts, size = ordering.order, ordering.counts, len(ordering.order)
+        start = np.concatenate([[0], counts.cumsum()])
+        rows = np.empty(start[-1], np.uint32)
+        trace(matrix, order, start[:-1].copy(), rows, math.inf)
+        self._order, self._rank, self._solution = order, ranks(order), np.empty(size)
+        given = matrix.indptr.astype(np.int64), self._rank.take(matrix.indices).astype(np.uint32), matrix.data
+        lower = start, rows, np.empty(len(rows))
         self._triangle = _Triangle(
-            SparseRows(
-                given.indptr.astype(np.int64), self._rank[given.indices].astype(np.uint32), given.data
-            ),
-            SparseRows(start, below, np.empty(len(below))),
-            rows.indptr.astype(np.int64),
-            rows.indices.astype(np.uint32),
-            rows.data,
-            *np.zeros((2, size)),
+            order, *given, *lower, *np.zeros((2, size)), *np.empty((4, size), np.int64)
         )
-        chunks = (ordering.counts**2 // 2).cumsum() // _WORK_PER_CHUNK
-        self._stops = [0, *np.flatnonzero(np.diff(chunks)) + 1, size]
+        native(self._triangle).find_fours()
+        chunks = np.flatnonzero(np.diff((counts**2 // 2).cumsum() // _WORK_PER_CHUNK)) + 1
+        self._chunks = [
+            entry_point(_factor, self._triangle, first, stop)
+            for first, stop in zip([0, *chunks.tolist()], [*chunks.tolist(), size], strict=True)
+        ]
+        self._substitute = entry_point(_substitute, *lower, self._triangle.pivots, self._solution)
 
     def factor(self, diagonal: Vector) -> Iterator[None]:
         """Factor anew, a chunk at each step. No entry of the diagonal may be 0."""
-        self._triangle.pivots[:] = diagonal[self._order]
-        for first, stop in zip(self._stops, self._stops[1:], strict=False):
-            _factor(self._triangle, int(first), int(stop))
+        self._triangle.pivots[:], self._triangle.waiting[:] = diagonal[self._order], -1
+        for chunk in self._chunks:
+            chunk()
             yield
 
     def solve(self, right: Vector) -> Vector:
-        permuted = right[self._order]
-        _substitute(*self._triangle.lower, self._triangle.pivots, permuted)
-        return permuted[self._rank]
+        self._solution[:] = right[self._order]
+        self._substitute()
+        return self._solution[self._rank]
 
 
 class PivotedFactors:
@@ -150,42 +73,110 @@ class PivotedFactors:
         return self._factors.solve(right)
 
 
+@state
+class _Triangle(NamedTuple):
+    """L by columns, and the pivots. Unknowns go by their rank, but for the lines of the matrix itself.
+
+    A column is made by subtracting from the matrix's own the earlier ones that have an entry in its row.
+    Four neighbours with the same rows below them are subtracted in one pass.
+    """
+
+    order: Offsets
+    given_start: Offsets
+    given_rows: Indices
+    given_entries: Vector
+    start: Offsets
+    rows: Indices
+    entries: Vector
+    pivots: Vector
+    scratch: Vector
+    width: Offsets  # 4 for the last of such four, 0 for the other three, and otherwise 1.
+    unused: Offsets  # How many of a finished column's entries lie in the rows to come.
+    waiting: Offsets  # A column whose first unused entry is in this row, or −1.
+    behind: Offsets  # The next column that waits for the same row.
+
+    def find_fours(self) -> None:
+        start, run = self.start, 0
+        for j in range(len(self.width)):
+            nested = j > 0 and start[j] - start[j - 1] == start[j + 1] - start[j] + 1
+            run = run + 1 if nested and self.rows[start[j - 1]] == j else 1
+            self.width[j] = 1
+            if run == 4:
+                self.width[j - 3], self.width[j - 2], self.width[j - 1], self.width[j], run = 0, 0, 0, 4, 0
+
+    def wait(self, column: int, unused: int, row: int) -> None:
+        """Queue a column for its next row after this one, unless the last of its four takes over."""
+        if unused > 0 and (self.width[column] > 0 or self.width[row] == 0):
+            following = self.rows[self.start[column + 1] - unused]
+            self.unused[column], self.behind[column] = unused, self.waiting[following]
+            self.waiting[following] = column
+
+    def tail(self, column: int, length: int) -> tuple[Vector, float, float]:
+        """A column's last entries, how much of them to subtract, and how much that moves the pivot."""
+        stop = np.uint64(self.start[column + 1])
+        first = stop - np.uint64(length)
+        entry = self.entries[first - np.uint64(1)]
+        return self.entries[first:stop], entry * self.pivots[column], entry * entry * self.pivots[column]
+
+    def subtract(self, earlier: int, length: int, column: Vector) -> float:
+        """Subtract a column's last entries, or its four's. Returns what the pivot loses."""
+        stop, scratch = np.uint64(self.start[earlier + 1]), self.scratch
+        rows = self.rows[stop - np.uint64(length) : stop]
+        a, p, loss = self.tail(earlier, length)
+        if self.width[earlier] < 4:
+            for k in range(length):
+                scratch[rows[k]] -= p * a[k]
+            return loss
+        (b, q, second), (c, r, third) = self.tail(earlier - 1, length), self.tail(earlier - 2, length)
+        d, s, fourth = self.tail(earlier - 3, length)
+        if length == len(column):  # The same rows, so the loop needs no indices and can vectorise.
+            for k in range(length):
+                column[k] -= p * a[k] + q * b[k] + r * c[k] + s * d[k]
+        else:
+            for k in range(length):
+                scratch[rows[k]] -= p * a[k] + q * b[k] + r * c[k] + s * d[k]
+        return loss + second + third + fourth
+
+
 @kernel
 def _factor(triangle: _Triangle, first: int, stop: int) -> None:
-    given, lower, pivots, scratch = triangle.given, triangle.lower, triangle.pivots, triangle.scratch
+    pivots, scratch = triangle.pivots, triangle.scratch
     for j in range(first, stop):
-        below, column = part(lower.position, lower.start, j), part(lower.entry, lower.start, j)
+        rows, column = part(triangle.rows, triangle.start, j), part(triangle.entries, triangle.start, j)
+        given = part(triangle.given_rows, triangle.given_start, triangle.order[j])
+        entries = part(triangle.given_entries, triangle.given_start, triangle.order[j])
         fill(column, 0.0)
-        for k in range(given.start[j], given.start[j + 1]):
-            if given.position[k] > j:
-                scratch[given.position[k]] = given.entry[k]
-        pivot = pivots[j]
-        for k in range(triangle.row_start[j], triangle.row_start[j + 1]):
-            earlier, place = triangle.row_columns[k], triangle.row_places[k]
-            weight = lower.entry[place] * pivots[earlier]
-            pivot -= weight * lower.entry[place]
-            rest, end = np.uint64(place + 1), np.uint64(lower.start[earlier + 1])
-            if end - rest == len(column):  # The same rows, so the loop needs no indices and can vectorise.
-                accumulate(column, lower.entry[rest:end], -weight)
-            else:
-                for m in range(rest, end):
-                    scratch[lower.position[m]] -= weight * lower.entry[m]
+        for k in range(len(given)):
+            scratch[given[k]] = entries[k] if given[k] > j else 0.0
+        pivot, earlier = pivots[j], triangle.waiting[j]
+        while earlier >= 0:
+            following, unused = triangle.behind[earlier], triangle.unused[earlier] - 1
+            pivot -= triangle.subtract(earlier, unused, column)
+            triangle.wait(earlier, unused, j)
+            earlier = following
         # In a quasi-definite matrix a pivot only moves away from 0. Rounding must not say otherwise.
         pivots[j] = larger(pivot, pivots[j]) if pivots[j] > 0.0 else -larger(-pivot, -pivots[j])
-        for m in range(len(below)):
-            column[m] += scratch[below[m]]
-            scratch[below[m]] = 0.0
-        assign(column, column, 1.0 / pivots[j])
+        inverse = 1.0 / pivots[j]
+        for k in range(len(rows)):
+            column[k] = (column[k] + scratch[rows[k]]) * inverse
+            scratch[rows[k]] = 0.0
+        triangle.wait(j, len(rows), j)
 
 
 @kernel
-def _substitute(start: Offsets, position: Indices, entry: Vector, pivots: Vector, x: Vector) -> None:
+def _substitute(start: Offsets, rows: Indices, entries: Vector, pivots: Vector, x: Vector) -> None:
     for j in range(len(x)):
-        below, column, known = part(position, start, j), part(entry, start, j), x[j]
-        for m in range(len(below)):
-            x[below[m]] -= known * column[m]
+        below, column, known = part(rows, start, j), part(entries, start, j), x[j]
+        if j + 1 + len(below) == len(x):
+            accumulate(x[j + 1 :], column, -known)
+        else:
+            for k in range(len(below)):
+                x[below[k]] -= known * column[k]
     for j in range(len(x) - 1, -1, -1):
-        below, column, value = part(position, start, j), part(entry, start, j), x[j] / pivots[j]
-        for m in range(len(below)):
-            value -= column[m] * x[below[m]]
+        below, column, value = part(rows, start, j), part(entries, start, j), x[j] / pivots[j]
+        if j + 1 + len(below) == len(x):
+            value -= dot(x[j + 1 :], column)
+        else:
+            for k in range(len(below)):
+                value -= column[k] * x[below[k]]
         x[j] = value

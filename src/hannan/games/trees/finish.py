@@ -7,22 +7,23 @@ import numpy as np
 
 from hannan._vectors import Mask, Vector
 from hannan.games.game import Estimate, Pair
-from hannan.games.matrix.certificate import ROUNDING
-from hannan.games.trees import factor, treeplex
+from hannan.games.rounding import ROUNDING
+from hannan.games.trees import treeplex
 from hannan.games.trees.interior import CentralPath, NewtonSystem
+from hannan.games.trees.ordering import Ordering, minimum_degree
 from hannan.games.trees.subgame import SequenceForm, Subgame
 
 MAX_WORK = 2e10  # Multiplications in one factorisation.
-MAX_FILL = 5 * 10**7  # Entries in its factor.
 
 # The first attempt waits for this many operations a sequence: some 40 rounds of learning. It waits longer if
 # the gap is near the caller's tolerance, which the learners then usually reach first.
 _WAIT, _WAIT_IF_NEAR, _NEAR = 2000, 40_000, 1000
 # The first subgame may cost this many times the learning, plus a flat sum, and all of them this much more.
-_EAGERNESS, _FLAT_SUM, _OVERRUN = 2, 1e8, 30
+_EAGERNESS, _FLAT_SUM, _OVERRUN = 5, 2e8, 10
 _SCREEN = 1e-3  # An action is dropped if it is played less than this share of uniform play.
 _LARGEST_SHARE = 0.45  # Past this share of the sequences, one solve of the whole game is cheaper.
-_FIRST_CHECK, _NEXT_CHECK = 0.1, 1e-3  # The whole game is looked at when the gap has shrunk by these.
+_FIRST_STEPS = 4  # Besides these, the interior point takes about a step for each digit.
+_NEXT_CHECK = 0.03  # The whole game is looked at each time that the gap has shrunk by this.
 _POLISHED = 0.01  # An answer that is only just exact is held back for a step, which gains three digits.
 _ROUGH = 30  # The gap of the plans can be this far below the central path's own measure of it.
 
@@ -36,6 +37,10 @@ class TreeFinisher:
         unit: The range of the payoffs.
         tolerance: The gap that is wanted, or None for an exact answer.
         accuracy: The share of the range to settle for if the game proves too large.
+
+    Attributes:
+        too_large: Whether the last subgame's factors were past the limits.
+        failures: How many attempts have come to the end of the path without an answer.
     """
 
     def __init__(
@@ -48,10 +53,10 @@ class TreeFinisher:
     ) -> None:
         self._game, self._centred, self._unit, self._accuracy = game, centred, unit, accuracy
         self._goal, self._size = max(ROUNDING, (tolerance or 0.0) / unit), sum(game.matrix.shape)
-        self._due, self._too_large, self._failures = 0.0, False, 0
+        self._due, self.too_large, self.failures = 0.0, False, 0
 
     def fits(self, estimate: Estimate) -> bool:
-        return not (self._too_large and estimate.gap <= self._accuracy * self._unit)
+        return not (self.too_large and estimate.gap <= self._accuracy * self._unit)
 
     def attempt(self, estimate: Estimate) -> Iterator[Pair | None]:
         gap, spent = estimate.gap / self._unit, estimate.operations
@@ -59,7 +64,7 @@ class TreeFinisher:
         if spent < max(self._due, self._size * (_WAIT_IF_NEAR if near else _WAIT)):
             return
         self._due = 2 * spent
-        if self._failures:
+        if self.failures:
             self._game = self._centred(estimate.plans)
         screen = _Screen(self._game, estimate.plans)
         if gap <= self._goal:
@@ -68,27 +73,25 @@ class TreeFinisher:
 
     def _solve_subgames(self, screen: "_Screen", gap: float, budget: float) -> Iterator[Pair | None]:
         paid, cost_of_whole, widened = 0.0, math.inf, True
+        steps = _FIRST_STEPS + math.log10(max(gap / self._goal, 1.0))
         while widened:
             subgame = Subgame(self._game, screen.kept)
             # After a failure the screen stays, since it may be what keeps a huge payoff out.
-            if not self._failures and (
-                sum(subgame.shape) > _LARGEST_SHARE * self._size or paid > cost_of_whole
-            ):
+            if not self.failures and (subgame.size > _LARGEST_SHARE * self._size or paid > cost_of_whole):
                 screen.kept = [np.ones_like(mask) for mask in screen.kept]
                 subgame = Subgame(self._game, screen.kept)
-            system = NewtonSystem(subgame.form())
-            ordering = factor.cheapest(system.matrix, system.orders(), MAX_WORK)
-            self._too_large = ordering is None or ordering.counts.sum() > MAX_FILL
-            if ordering is None or self._too_large:
+            system = NewtonSystem(subgame)
+            ordering = minimum_degree(system.matrix, MAX_WORK)
+            self.too_large = ordering is None
+            if ordering is None:
                 return
-            cost = system.operations(ordering, gap / self._goal)
+            cost = steps * _step_cost(ordering)
             if paid + cost > (_OVERRUN * budget if paid else budget):
                 return
-            paid += cost
-            cost_of_whole = system.operations(ordering, gap / self._goal, self._size / system.sequences)
-            path = CentralPath(system, ordering, subgame.restrict(screen.latest), self._failures)
-            widened = yield from self._follow(path, subgame, screen, _FIRST_CHECK * gap)
-        self._failures += 1
+            paid, cost_of_whole = paid + cost, steps * _step_cost(ordering, self._size / subgame.size)
+            path = CentralPath(system, ordering, subgame.restrict(screen.latest), self.failures)
+            widened = yield from self._follow(path, subgame, screen, gap if screen.drops_any else 0.0)
+        self.failures += 1
 
     def _follow(
         self, path: CentralPath, subgame: Subgame, screen: "_Screen", check: float
@@ -96,11 +99,12 @@ class TreeFinisher:
         """Offer the subgame's answers. Stop, and say so, at the first that a dropped action beats."""
         held: list[Pair] = []
         for rough in path.steps():
-            wanted = max(check, self._goal)
-            if rough > _ROUGH * wanted or (inner := path.gap(plans := path.plans())) > wanted:
+            last = rough <= _ROUGH * self._goal
+            if not last and rough > check:
                 yield None
                 continue
-            check, screen.latest = _NEXT_CHECK * inner, subgame.lift(plans, screen.defaults)
+            plan = path.rounded_plan() if last else path.plan()
+            check, screen.latest = _NEXT_CHECK * rough, subgame.lift(plan, screen.defaults)
             whole = self._game.plans(screen.latest)
             outer = self._game.gap(whole)
             if not held and _POLISHED * ROUNDING < outer <= ROUNDING == self._goal:
@@ -109,10 +113,16 @@ class TreeFinisher:
             if outer <= self._goal:
                 yield whole
             yield from held
-            if outer > 2 * inner and screen.widen(whole):
+            if outer > 2 * path.gap(plan) and screen.widen(whole):
                 return True
         yield from held
         return False
+
+
+def _step_cost(ordering: Ordering, growth: float = 1.0) -> float:
+    """In the operations of learning, for a game with `growth` times the sequences of the one ordered."""
+    passes = 100 * ordering.counts.sum() + 700 * len(ordering.order)
+    return 2 * ordering.work * growth**2 + passes * growth + 1e6
 
 
 class _Screen:
@@ -126,6 +136,10 @@ class _Screen:
             for tree, strategy in zip(game.trees, self.latest, strict=True)
         ]
         self.defaults = list(map(treeplex.strategy_of, game.trees, map(np.multiply, self.latest, self.kept)))
+
+    @property
+    def drops_any(self) -> bool:
+        return not all(mask.all() for mask in self.kept)
 
     def widen(self, plans: Pair) -> bool:
         """Keep every action that beats all those kept at its set, and say whether there was any."""

@@ -9,7 +9,8 @@ import numpy as np
 from hannan import _arguments, names
 from hannan._vectors import Mask, Vector
 from hannan.games.game import SIDES
-from hannan.games.trees.treeplex import Indices, Treeplex
+from hannan.games.sparse_payoff import Indices
+from hannan.games.trees.treeplex import Treeplex
 
 
 class Leaves(NamedTuple):

@@ -5,20 +5,23 @@ it leads to, less the value of its own set; w ≥ 0, z ≥ 0 and z·w = 0. Newto
 """
 
 import contextlib
+import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
 
 from hannan._jit import kernel, larger
-from hannan._vectors import Offsets, Vector, dot
-from hannan.games.game import Pair
-from hannan.games.trees import factor, treeplex
-from hannan.games.trees.subgame import SequenceForm
+from hannan._vectors import Vector, dot, magnitude
+from hannan.games.game import ROW, Pair
+from hannan.games.trees import treeplex
+from hannan.games.trees.factor import Factors, PivotedFactors
+from hannan.games.trees.ordering import Ordering
+from hannan.games.trees.subgame import Subgame
 
-_FIRST_STEPS, _MOST_STEPS = 5, 80
-_MIX = 0.3  # The share of uniform play in the first point.
+_MOST_STEPS = 80
+_LEAST_MIX, _MOST_MIX = 1e-6, 0.3  # The share of uniform play in the first point.
 _LEAST_REACH = 1e-6
 _REFINE = 1e-4  # Steps need a second solve for accuracy once z·w has shrunk by this.
 _TINY = 1e-100
@@ -30,76 +33,67 @@ _LEAST_UNPIVOTED, _MOST_PIVOTED_WORK = 1e-9, 1e9
 class NewtonSystem:
     """The symmetric matrix of the steps, without its diagonal.
 
-    Its unknowns are both plans, then a value for each set. The empty sequences count as sets of one action.
+    Its unknowns are the joint plan, then a value for each set. A line of the column player's is negated.
     """
 
-    def __init__(self, game: SequenceForm) -> None:
-        self.unit = float(np.abs(game.matrix.data).max(initial=1e-300))
-        self.game = SequenceForm(game.trees, game.matrix / self.unit)
-        (rows, columns), entries = game.matrix.shape, self.game.matrix.tocoo()
-        row_tree, column_tree = game.trees
-        self.rows, self.sequences = rows, rows + columns
-        sizes = np.concatenate([np.diff(row_tree.start), [1], np.diff(column_tree.start), [1]])
-        self.owner = np.arange(len(sizes)).repeat(sizes)
-        self.roots = self.sequences + self.owner[[rows - 1, -1]]
-        self.counts = [rows, columns, len(row_tree.start), len(column_tree.start)]
-        self.sign = np.repeat([1.0, -1.0, 1.0, -1.0], self.counts)
-        values = np.arange(self.sequences, len(self.sign))
-        inner = np.delete(values, self.roots - self.sequences)
-        parents = np.concatenate([row_tree.parent.astype(np.int64), column_tree.parent + np.int64(rows)])
-        i = np.concatenate([entries.row, np.arange(self.sequences), parents])
-        j = np.concatenate([entries.col + rows, values[self.owner], inner])
-        upper = np.concatenate([-entries.data, -self.sign[: self.sequences], self.sign[parents]])
+    def __init__(self, game: Subgame) -> None:
+        rows, columns, payoffs = game.payoffs()
+        self.tree, self.owner, self.unit = game.tree, treeplex.owners(game.tree), magnitude(payoffs) or 1.0
+        self.counts = [*game.sequences, 1, *game.sets]
+        self.sign = np.repeat([1.0, -1.0, 1.0, 1.0, -1.0], self.counts)
+        count = len(self.owner)
+        values = np.arange(count + 1, len(self.sign))
+        i = np.concatenate([rows, np.arange(count), self.tree.parent])
+        j = np.concatenate([columns, values[self.owner], values])
+        upper = np.concatenate([payoffs / -self.unit, -self.sign[:count], self.sign[values]])
         self.matrix = sparse.csr_array(
-            (np.tile(upper, 2), (np.concatenate([i, j]), np.concatenate([j, i]))), (len(self.sign),) * 2
+            (np.tile(upper, 2), (np.concatenate([j, i]), np.concatenate([i, j]))), (len(self.sign),) * 2
         )
+        self._absolute = abs(self.matrix)
 
-    def orders(self) -> Iterator[Offsets]:
-        """Two ways to eliminate from the leaves up: by the distance to them, and by that from the root."""
-        (row_depth, row_height), (column_depth, column_height) = map(treeplex.levels, self.game.trees)
-        degrees, last = np.diff(self.matrix.indptr), [self.sequences]
-        for row, column in ((row_height, column_height), (-row_depth, -column_depth)):
-            level = np.concatenate([row, last, column, last])
-            yield np.lexsort((degrees, np.concatenate([level[self.owner], level])))
+    def losses(self, plan: Vector) -> Vector:
+        return self.sign[: len(plan)] * self._times(self.matrix, plan)
 
-    def operations(self, ordering: factor.Ordering, shrink: float, growth: float = 1.0) -> float:
-        """What it usually costs to shrink the gap this many times, in the operations of learning.
+    def gap(self, plan: Vector) -> float:
+        losses = self.losses(plan)
+        return dot(plan, losses) - treeplex.add_best_below(self.tree, losses)
 
-        `growth` scales the answer up to a game with that many times the sequences.
-        """
-        steps = _FIRST_STEPS + math.log10(max(shrink, 1.0))
-        return steps * (4 * ordering.work * growth**2 + 300 * len(self.sign) * growth + 1e6)
+    def stakes(self, plan: Vector) -> Vector:
+        """The size of the payoffs at and below each sequence."""
+        stakes = self._times(self._absolute, plan)
+        treeplex.add_expected_below(self.tree, treeplex.strategy_of(self.tree, plan), stakes)
+        return stakes[:-1]
+
+    def _times(self, matrix: sparse.csr_array, plan: Vector) -> Vector:
+        return (matrix @ np.concatenate([plan, np.zeros(len(self.tree.parent))]))[: len(plan)]
 
 
 class CentralPath:
-    """Plans that near an equilibrium step by step, from given strategies.
+    """Plans that near an equilibrium step by step, from a given strategy.
 
     Each earlier failure on this game selects the next damping.
     """
 
-    def __init__(
-        self, system: NewtonSystem, ordering: factor.Ordering, strategies: Sequence[Vector], failures: int
-    ) -> None:
+    def __init__(self, system: NewtonSystem, ordering: Ordering, strategy: Vector, failures: int) -> None:
         self._system, self._damping = system, _DAMPINGS[failures % len(_DAMPINGS)]
         pivoted = self._damping < _LEAST_UNPIVOTED and ordering.work < _MOST_PIVOTED_WORK
-        self._factors = (
-            factor.PivotedFactors(system.matrix) if pivoted else factor.Factors(system.matrix, ordering)
-        )
-        game = system.game
-        plans = [
-            treeplex.plan_of(tree, (1 - _MIX) * strategy + _MIX * treeplex.uniform(tree))
-            for tree, strategy in zip(game.trees, strategies, strict=True)
-        ]
-        row, column = map(treeplex.regrets, game.trees, game.losses(plans))
-        regrets = np.concatenate([row, [0], column, [0]])
-        self._point = np.zeros(len(system.sign))
-        self._z = self._point[: system.sequences]
-        self._z[:] = np.maximum(np.concatenate(plans), _LEAST_REACH)
-        self._w = regrets + (dot(self._z, regrets) or 1.0) / len(self._z) / self._z
+        self._factors = PivotedFactors(system.matrix) if pivoted else Factors(system.matrix, ordering)
+        tree, uniform = system.tree, treeplex.uniform(system.tree)
+        near, far = (system.gap(treeplex.plan_of(tree, s)) for s in (strategy, uniform))
+        # As much uniform play as triples the gap takes the point far enough from the boundary.
+        mix = _MOST_MIX if failures or 2 * near >= _MOST_MIX * far else max(2 * near / far, _LEAST_MIX)
+        plan = treeplex.plan_of(tree, (1 - mix) * strategy + mix * uniform)
+        regrets = treeplex.regrets(tree, system.losses(plan))
+        self._point = np.concatenate([np.maximum(plan, _LEAST_REACH / len(plan)), np.zeros(len(tree.parent))])
+        self._z = self._point[: len(regrets)]
+        self._w = regrets + (dot(self._z, regrets) or 1.0) / len(plan) / self._z
         self._first_ratio, self._first_product = self._z / self._w, dot(self._z, self._w)
 
     def steps(self) -> Iterator[float]:
         """After each step, z·w in the game's units: about the gap. Infinity is a pause within a step."""
+        if len(self._z) == 0:
+            yield 0.0
+            return
         with contextlib.suppress(FloatingPointError):
             for _ in range(_MOST_STEPS):
                 for _ in self._factors.factor(self._damped_diagonal()):
@@ -109,29 +103,30 @@ class CentralPath:
                     return
                 yield product * self._system.unit
 
-    def plans(self) -> list[Vector]:
-        """The plans, without the sequences whose probability has shrunk by more than their regret has."""
-        played = self._sides(np.where(self._z > self._first_ratio * self._w, self._z, 0.0))
-        return [
-            treeplex.plan_of(tree, treeplex.strategy_of(tree, weights, plan[:-1]))
-            for tree, weights, plan in zip(self._system.game.trees, played, self._sides(self._z), strict=True)
-        ]
+    def plan(self) -> Vector:
+        return self._plan_by(self._z)
 
-    def gap(self, plans: Sequence[Vector]) -> float:
-        return self._system.unit * self._system.game.gap(plans)
+    def rounded_plan(self) -> Vector:
+        """The plan without the sequences whose probability has shrunk by more than their regret has."""
+        return self._plan_by(np.where(self._z > self._first_ratio * self._w, self._z, 0.0))
 
-    def _sides(self, both: Vector) -> Pair:
-        return both[: self._system.rows], both[self._system.rows : self._system.sequences]
+    def _plan_by(self, weights: Vector) -> Vector:
+        tree = self._system.tree
+        return treeplex.plan_of(tree, treeplex.strategy_of(tree, weights, self._z))
+
+    def gap(self, plan: Vector) -> float:
+        return self._system.unit * self._system.gap(plan)
 
     @np.errstate(all="raise", under="ignore")
     def _damped_diagonal(self) -> Vector:
-        """Damp each set in its own units: what is at stake there, over the probability of playing to it."""
-        system, z, w, plans = self._system, self._z, self._w, self._sides(self._z)
-        strategies = list(map(treeplex.strategy_of, system.game.trees, plans))
-        stakes = np.concatenate(system.game.absolute.stakes(plans, strategies))
-        units = np.bincount(system.owner, z * (stakes + w)) / np.bincount(system.owner, z) ** 2
+        """Damp each set in its own units, which are what is at stake there."""
+        system, z, w = self._system, self._z, self._w
+        reach = np.add.reduceat(z, system.tree.start[:-1])
+        stakes = system.stakes(self._point[: len(z) + 1])
+        stake = np.add.reduceat(z * (stakes + w), system.tree.start[:-1]) / reach
+        fixed = [1 / _TINY]  # The empty sequence must stay at 1.
         return system.sign * np.concatenate(
-            [w / z + self._damping * units[system.owner], -self._damping / units]
+            [(w + self._damping * stake[system.owner]) / z, fixed, -self._damping * reach / stake]
         )
 
     @np.errstate(all="raise", under="ignore")
@@ -139,7 +134,6 @@ class CentralPath:
         system, z, w, count = self._system, self._z, self._w, len(self._z)
         sign, slope, product = system.sign[:count], w / z, dot(z, w)
         residual = -(system.matrix @ self._point)
-        residual[system.roots] -= system.sign[system.roots]
         dz = self._factors.solve(residual)[:count]
         dw = -w - slope * dz
         along_z, along_w = self._lengths(dz, dw, 1.0)
@@ -151,7 +145,7 @@ class CentralPath:
             residual[:count] -= sign * slope * step[:count]
             step += self._factors.solve(residual - system.matrix @ step)
         dw = pull - w - slope * step[:count]
-        along_z, along_w = self._lengths(step, dw, 0.99 if shrink > 0.1 else 0.999)
+        along_z, along_w = self._lengths(step[:count], dw, 0.99 if shrink > 0.1 else 0.999)
         self._point += along_z * step
         self._w += along_w * dw
 
@@ -160,11 +154,14 @@ class CentralPath:
 
         A player's plan, with the other's values and regrets, is a linear programme with its own length.
         """
-        row_z, column_z = map(_fastest_fall, self._sides(self._z), self._sides(dz))
-        row_w, column_w = map(_fastest_fall, self._sides(self._w), self._sides(dw))
-        row, column = share / max(row_z, column_w, share), share / max(column_z, row_w, share)
-        counts = self._system.counts
-        return np.array([row, column, column, row]).repeat(counts), np.array([column, row]).repeat(counts[:2])
+        z, w, counts = self._z, self._w, self._system.counts
+        row, column = (
+            share / max(_fastest_fall(z[own], dz[own]), _fastest_fall(w[other], dw[other]), share)
+            for own, other in itertools.permutations((slice(counts[ROW]), slice(counts[ROW], None)))
+        )
+        return np.array([row, column, 0, column, row]).repeat(counts), np.array([column, row]).repeat(
+            counts[:2]
+        )
 
 
 @kernel

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from hannan._jit import part, state
 from hannan._vectors import Vector, assign, dot
-from hannan.games.trees.treeplex import Indices, Treeplex, add_best_below
+from hannan.games.sparse_payoff import Indices
+from hannan.games.trees.treeplex import Treeplex, add_best_below
 from hannan.learners.rule import Copies
 
 

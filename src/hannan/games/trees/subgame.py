@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from hannan._vectors import Mask, Vector
+from hannan._vectors import Mask, Offsets, Vector
 from hannan.games.game import COLUMN, ROW, Pair
 from hannan.games.trees import treeplex
 from hannan.games.trees.treeplex import Treeplex
@@ -28,50 +28,65 @@ class SequenceForm:
     def gap(self, plans: Sequence[Vector]) -> float:
         return -sum(map(treeplex.add_best_below, self.trees, self.losses(plans)))
 
-    @functools.cached_property
-    def absolute(self) -> "SequenceForm":
-        return SequenceForm(self.trees, abs(self.matrix))
+    def at_stake(self, kept: Sequence[Mask]) -> list[Mask]:
+        """Which of the kept sequences can lead to a payoff other than 0."""
+        allowed = [mask.astype(np.float64) for mask in kept]
+        stakes = self._absolute.losses(self.plans(allowed))
+        for tree, weights, stake in zip(self.trees, allowed, stakes, strict=True):
+            treeplex.add_expected_below(tree, weights, stake)
+        return [mask & (stake[:-1] != 0) for mask, stake in zip(kept, stakes, strict=True)]
 
-    def stakes(self, plans: Sequence[Vector], strategies: Sequence[Vector]) -> list[Vector]:
-        """The payoff at and below each sequence, by these strategies and against the other side's plan."""
-        row, column = self.losses(plans)
-        stakes = [-row, column]
-        for tree, strategy, stake in zip(self.trees, strategies, stakes, strict=True):
-            treeplex.add_expected_below(tree, strategy, stake)
-        return stakes
+    @functools.cached_property
+    def _absolute(self) -> "SequenceForm":
+        return SequenceForm(self.trees, abs(self.matrix))
 
 
 class Subgame:
-    """The game in which only the kept actions are allowed, less the sets with nothing then at stake."""
+    """The game in which only the kept actions are allowed, less the sets with nothing then at stake.
+
+    Attributes:
+        tree: Both players' sets, the row player's first. They share one empty sequence.
+        sequences, sets: How many each player has, without that one.
+        size: The length of a joint plan.
+    """
 
     def __init__(self, whole: SequenceForm, kept: Sequence[Mask]) -> None:
-        self._whole, allowed = whole, [mask.astype(np.float64) for mask in kept]
-        stakes = whole.absolute.stakes(whole.plans(allowed), allowed)
+        self._whole = whole
         self._pruned = [
-            treeplex.prune(tree, mask & treeplex.at_each_set(np.logical_or, tree, mask & (stake[:-1] > 0)))
-            for tree, mask, stake in zip(whole.trees, kept, stakes, strict=True)
+            treeplex.prune(tree, mask & treeplex.at_each_set(np.logical_or, tree, matters))
+            for tree, mask, matters in zip(whole.trees, kept, whole.at_stake(kept), strict=True)
         ]
-        self.shape = tuple(len(pruned.source) + 1 for pruned in self._pruned)
+        row, column = (pruned.tree for pruned in self._pruned)
+        self.sequences, self.sets = [row.start[-1], column.start[-1]], [len(row.parent), len(column.parent)]
+        rows, empty = self.sequences[ROW], sum(self.sequences)
+        self.size = empty + 1
+        # For each player, the places of their own sequences in the joint tree.
+        self._places = np.append(np.arange(rows), empty), np.arange(rows, empty + 1)
+        parents = np.concatenate([self._places[ROW][row.parent], self._places[COLUMN][column.parent]])
+        self.tree = Treeplex(np.append(row.start[:-1], rows + column.start), parents.astype(np.uint32))
 
-    def form(self) -> SequenceForm:
-        row, column = self._pruned
-        alive = np.flatnonzero(row.image >= 0)
+    def payoffs(self) -> tuple[Offsets, Offsets, Vector]:
+        """Sequences of the row player, those of the column player, and the payoffs between them."""
+        row, column = (
+            np.append(places, -1)[pruned.image]
+            for places, pruned in zip(self._places, self._pruned, strict=True)
+        )
+        alive = np.flatnonzero(row >= 0)
         entries = self._whole.matrix[alive]
-        rows, columns = row.image[alive].repeat(np.diff(entries.indptr)), column.image[entries.indices]
-        inside = columns >= 0
-        matrix = sparse.csr_array((entries.data[inside], (rows[inside], columns[inside])), self.shape)
-        return SequenceForm((row.tree, column.tree), matrix)
+        rows, columns = row[alive].repeat(np.diff(entries.indptr)), column.take(entries.indices)
+        inside = np.flatnonzero((columns >= 0) & (rows != columns))
+        return rows[inside], columns[inside], entries.data[inside]
 
-    def restrict(self, strategies: Sequence[Vector]) -> list[Vector]:
-        """Strategies of the whole game as strategies of this one."""
+    def restrict(self, strategies: Sequence[Vector]) -> Vector:
+        """Strategies of the whole game as one strategy on the joint tree."""
         pairs = zip(self._pruned, strategies, strict=True)
-        return [treeplex.strategy_of(pruned.tree, strategy[pruned.source]) for pruned, strategy in pairs]
+        return treeplex.strategy_of(self.tree, np.concatenate([own[pruned.source] for pruned, own in pairs]))
 
-    def lift(self, plans: Sequence[Vector], defaults: Sequence[Vector]) -> list[Vector]:
-        """Plans of this game as strategies of the whole one, which follow the defaults everywhere else."""
+    def lift(self, plan: Vector, defaults: Sequence[Vector]) -> list[Vector]:
+        """A joint plan as strategies of the whole game, which follow the defaults everywhere else."""
         return [
-            treeplex.strategy_of(tree, pruned.lift(plan), default)
-            for tree, pruned, plan, default in zip(
-                self._whole.trees, self._pruned, plans, defaults, strict=True
+            treeplex.strategy_of(tree, pruned.lift(plan[places]), default)
+            for tree, pruned, places, default in zip(
+                self._whole.trees, self._pruned, self._places, defaults, strict=True
             )
         ]

@@ -8,12 +8,10 @@ end: the 1 of the empty sequence.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hannan._jit import kernel, part
 from hannan._vectors import Mask, Offsets, Vector, assign, dot, smallest, total
-
-Indices = NDArray[np.uint32]
+from hannan.games.sparse_payoff import Indices
 
 
 class Treeplex(NamedTuple):
@@ -111,21 +109,6 @@ def _follow_best(tree: Treeplex, losses: Vector, plan: Vector) -> None:
                 if losses[sequence] < losses[best]:
                     best = sequence
             plan[best] = 1.0
-
-
-def levels(tree: Treeplex) -> tuple[Offsets, Offsets]:
-    """For each set, the number of sets before it, and the most that can come after it."""
-    depth, height = np.zeros((2, len(tree.parent) + 1), np.int64)
-    _measure(np.append(owners(tree), len(tree.parent))[tree.parent], depth, height)
-    return depth[:-1], height[:-1]
-
-
-@kernel
-def _measure(above: Offsets, depth: Offsets, height: Offsets) -> None:
-    for i in range(len(above)):
-        depth[i] = depth[above[i]] + 1
-    for i in range(len(above) - 1, -1, -1):
-        height[above[i]] = max(height[above[i]], height[i] + 1)
 
 
 class Pruned(NamedTuple):

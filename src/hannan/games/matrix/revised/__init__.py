@@ -1,0 +1,1 @@
+"""The revised simplex method, which solves a sparse game through sparse factors and keeps no tableau."""

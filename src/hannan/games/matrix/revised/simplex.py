@@ -1,0 +1,137 @@
+"""Solve a sparse game whose value is not 0, from the learners' strategies or from no actions at all.
+
+Divide both strategies by the size of the value. They are then weights x, y ≥ 0 with slacks ±1 − A·y ≥ 0 and
+xᵀA ∓ 1 ≥ 0, in which no played action has any slack. The value itself is not among the unknowns: it would tie
+all of them together, and make every line of the tableau dense.
+"""
+
+import math
+from collections.abc import Generator, Iterator, Sequence
+
+import numpy as np
+
+from hannan._jit import kernel, native, part
+from hannan._vectors import Mask, Vector, magnitude, rescale
+from hannan.games.game import COLUMN, ROW, Pair
+from hannan.games.matrix.revised.basis import Basis
+from hannan.games.matrix.revised.elimination import Elimination
+from hannan.games.matrix.revised.lines import ROOM
+from hannan.games.matrix.revised.pivots import FULL, MENDED, NOISE, OPERATIONS_PER_STEP, PAUSED, Pivots
+from hannan.games.matrix.screen import Beliefs
+from hannan.games.matrix.tableau import padded
+from hannan.games.sparse_payoff import SparsePayoff, SparseRows
+
+# The first basis has the rows of this much merit, and for each a likely column of that much.
+_LIKELY_ROW, _LIKELY_COLUMN = 0.03, -0.07
+# A pivot of the factors is at least this share of the best in its line: when choosing columns, and later.
+_CHOOSY, _STABLE = 0.5, 0.1
+# The first guide is the estimate, perturbed by this share of its usual size. Later ones are the values.
+_DOUBT = 0.005
+_FIRST_PERTURBATION, _SHRINK = 1e-5, 1e-3
+_FACTORS_SHARE, _BATCH_SHARE = 1 / 4, 1 / 12  # Of the budget.
+_MOST_PER_BATCH = 2**29  # Operations, after which Python can see Ctrl-C.
+
+
+class Simplex:
+    """One attempt at a game. It starts with no action played, unless `believe` chooses some.
+
+    Args:
+        payoff: The game.
+        steps: Factors that balance its rows and columns.
+        value: An estimate of its value, with the right sign.
+        budget: It gives up once it seems to need more operations than this.
+    """
+
+    def __init__(self, payoff: SparsePayoff, steps: Pair, value: float, budget: float) -> None:
+        self._shape = m, n = len(steps[ROW]), len(steps[COLUMN])
+        self._rows, self._size = padded(m), padded(m) + padded(n)
+        self._value, self._budget, self._spent = value, budget, 0.0
+        self._scales = self._by_action([side / np.exp(np.log(side).mean()) for side in steps])
+        signed = self._scales * self._by_action([np.ones(m), -np.ones(n)])
+        self._idle_slacks = np.sign(value) * signed  # When all weights are 0.
+
+        rows, columns = payoff
+        lengths = self._by_action([np.diff(rows.start), np.diff(columns.start)]).astype(np.int64)
+        others = np.concatenate([rows.position + self._rows, columns.position])
+        lines = SparseRows(
+            np.append(0, lengths.cumsum()), others, np.concatenate([rows.entry, columns.entry])
+        )
+        _scale(lines, signed, self._scales)
+        self._unit = magnitude(lines.entry)
+        rescale(lines.entry, 1 / self._unit)
+        self._factors = Elimination.of(lines)
+
+        self._jitter = 1.0 + np.random.default_rng(0).random(2 * self._size)
+        self._half, self._perturbation = int(value > 0), _FIRST_PERTURBATION  # The other has nothing to mend.
+        self._guide = self._scales + self._perturbation * self._jitter[: self._size]
+
+    def believe(self, beliefs: Beliefs) -> float:
+        """Put the likely actions into play. Returns what their factors add to a pivot's cost, or infinity."""
+        row, column = beliefs
+        appeal = (column.merit > _LIKELY_COLUMN) * column.weight * len(column.weight)
+        if not self._factor(self._by_action([row.merit > _LIKELY_ROW, appeal]), self._rows, _CHOOSY):
+            return math.inf
+        played = self._factors.ranks >= 0
+        plans = self._by_action([side.weight * side.scale for side in beliefs])
+        guide = self._by_action([abs(side.shortfall / side.scale) for side in beliefs]) * self._scales
+        guide[played] = plans[played] * self._unit / self._scales[played]
+        self._guide = (guide + _DOUBT * guide.mean() * self._jitter[: self._size]) / abs(self._value)
+        self._half = 0
+        return OPERATIONS_PER_STEP * np.diff(self._factors.ends)[::2][played].sum() + self._spent / ROOM
+
+    def solve(self, limit: float = math.inf) -> Iterator[Pair | None]:
+        """None after each batch of pivots, and weights in proportion to the strategies when they seem done.
+
+        If the caller is not content with them, fresh factors clear the rounding errors. A limit on further
+        operations may tighten the budget.
+        """
+        self._budget = min(self._budget, self._spent + limit)
+        while self._spent < self._budget:
+            played, basis = self._factors.ranks >= 0, Basis.of(self._factors, self._rows)
+            pivots = Pivots.start(basis, played, self._idle_slacks, self._guide)
+            reason = yield from self._pivot(pivots)
+            played, values, self._guide = pivots.by_action()
+            if reason == MENDED:
+                weights = np.where(played & (values > NOISE), values * self._scales, 0.0)
+                yield weights[: self._shape[ROW]], weights[self._rows :][: self._shape[COLUMN]]
+            if reason not in (MENDED, FULL) or pivots.made == 0:
+                return
+            self._spent += pivots.operations
+            self._factor(played, self._size, _STABLE)
+
+    def _factor(self, appeal: Vector | Mask, leaders: int, threshold: float) -> bool:
+        self._factors.appeal[:] = appeal
+        self._spent += native(self._factors).run(leaders, threshold, _FACTORS_SHARE * self._budget)
+        return self._spent <= self._budget
+
+    def _pivot(self, pivots: Pivots) -> Generator[None, None, int]:
+        """Mend each half in turn, with a guide for the other that is ever nearer to its values."""
+        mend, batch = native(pivots).mend, int(min(_BATCH_SHARE * self._budget, _MOST_PER_BATCH))
+        while True:
+            made, operations = pivots.made, pivots.operations
+            reason = mend(self._half, operations + batch)
+            unmended = np.count_nonzero(pivots.values < -NOISE)
+            if reason == MENDED and unmended:
+                pivots.guide[:] = np.maximum(pivots.values, 0.0) + self._perturbation * self._jitter
+                self._half, self._perturbation = 1 - self._half, max(_SHRINK * self._perturbation, NOISE)
+            elif reason != PAUSED:
+                return reason
+            else:  # Each value that is left takes a pivot or more.
+                expected = operations + batch * unmended / (pivots.made - made)
+                if self._spent + expected > self._budget:
+                    return PAUSED
+            yield None
+
+    def _by_action(self, sides: Sequence[np.ndarray]) -> Vector:
+        """Two players' vectors as one, with inert actions that fill up each side's last register."""
+        joined = np.zeros(self._size)
+        joined[: self._shape[ROW]], joined[self._rows :][: self._shape[COLUMN]] = sides
+        return joined
+
+
+@kernel
+def _scale(lines: SparseRows, own: Vector, others: Vector) -> None:
+    for action in range(len(own)):
+        position, entry = part(lines.position, lines.start, action), part(lines.entry, lines.start, action)
+        for k in range(len(entry)):
+            entry[k] *= own[action] * others[position[k]]

@@ -1,0 +1,153 @@
+import numpy as np
+import pytest
+import scipy.linalg
+import scipy.sparse
+
+import hannan as hn
+from hannan.games.matrix import finish, screen, sparse, sparse_finish
+from hannan.games.matrix.revised import lines
+from hannan.games.matrix.revised.simplex import Simplex
+from hannan.games.trees import finish as tree_finish
+
+
+def sparse_games(n=300):
+    random = np.random.default_rng(4)
+    i, j = np.ogrid[:n, :n]
+    band = random.random((n, n)) * (abs(i - j) < 8)
+    graph = np.maximum(np.eye(n), random.random((n, n)) < 3 / n)
+    return {
+        "diagonal": np.diag(10 ** random.uniform(-1, 1, n)),
+        "shuffled band": band[random.permutation(n)][:, random.permutation(n)],
+        "blocks": scipy.linalg.block_diag(*random.random((n // 20, 20, 20))),
+        "ties": 1.0 * (abs(i - j) < 5),
+        "random graph": graph,
+        "copies": np.tile(graph, (2, 2)),
+        "both signs": np.eye(n) - 0.2 * np.eye(n, k=1),
+        "lopsided": random.integers(1, 4, (n, 3 * n)) * (abs(3 * i - np.arange(3 * n)) < 5.0) * 1.0,
+    }
+
+
+def cycle(n):
+    """Each action beats the next, so the value is 0 and, for an odd number, all are played."""
+    stakes = np.random.default_rng(n).uniform(0.9, 1.1, n)
+    wins = scipy.sparse.csr_array((stakes, (np.arange(n), np.roll(np.arange(n), -1))))
+    return wins - wins.T
+
+
+def answers(payoffs, value, start=None, budget=1e12):
+    """The gap of each answer that the simplex method offers."""
+    game = hn.game(scipy.sparse.csr_array(payoffs))
+    simplex = Simplex(game.payoff, game.steps, value, budget)
+    if start is not None:
+        simplex.believe(screen.beliefs(start, (-payoffs @ start[1], start[0] @ payoffs), game.steps))
+    return [hn.gap(payoffs, *(side / side.sum() for side in found)) for found in simplex.solve() if found]
+
+
+@pytest.fixture
+def no_dense_finish(monkeypatch):
+    monkeypatch.setattr(finish, "MAX_ENTRIES", 0)
+
+
+@pytest.mark.parametrize("name", sparse_games())
+@pytest.mark.parametrize("sign", [1, -1])
+def test_sparse_games_need_no_dense_finish(name, sign, check, lp_value, no_dense_finish):
+    payoffs = sign * sparse_games()[name]
+    for given in (1e-9 * payoffs, payoffs + 7, np.asfortranarray(payoffs), scipy.sparse.csr_array(payoffs)):
+        result = hn.solve(given)
+        check(given, result)
+    assert result.value == pytest.approx(lp_value(payoffs), abs=1e-7)
+
+
+@pytest.mark.parametrize("name", sparse_games())
+def test_pivots_alone_solve_a_game(name):
+    payoffs = sparse_games()[name]
+    assert answers(payoffs, 1.0)[-1] < 1e-14
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("shape", [(1, 1), (1, 9), (57, 61), (64, 64), (41, 130), (130, 41)])
+@pytest.mark.parametrize("room", [2, 150])
+def test_awkward_shapes_ties_and_poor_starts(shape, room, monkeypatch):
+    monkeypatch.setattr(lines, "ROOM", room)
+    random = np.random.default_rng(shape)
+    i, j = np.ogrid[: shape[0], : shape[1]]
+    payoffs = (abs(i / shape[0] - j / shape[1]) * min(shape) < 2) * random.integers(1, 3, shape) * 1.0
+    start = tuple(random.dirichlet(np.ones(length)) for length in shape)
+    for sign in (1, -1):
+        assert answers(sign * payoffs, sign)[-1] < 1e-14
+        assert answers(sign * payoffs, sign / 30, start)[-1] < 1e-14
+
+
+def test_a_wrong_sign_or_a_small_budget_ends_the_pivots(check):
+    assert answers(sparse_games()["shuffled band"], -1.0) == []
+    assert answers(sparse_games()["shuffled band"], 1.0, budget=1e5) == []
+    payoffs = sparse_games(400)["blocks"]
+    payoffs[0, 1:] = -100
+    check(payoffs, hn.solve(payoffs))
+
+
+def test_long_lines_and_warm_starts_need_no_learning(check):
+    random = np.random.default_rng(0)
+    intervals = 1.0 * (
+        abs(random.random((900, 1)) - random.random(900)) < random.uniform(0.01, 0.05, (900, 1))
+    )
+    band = sparse_games()["shuffled band"]
+    for payoffs, start in ((intervals, None), (band, hn.solve(band[:-1, :-1]))):
+        stages = []
+        check(payoffs, hn.solve(payoffs, start=start, progress=stages.append))
+        assert {stage.rounds for stage in stages} == {0}
+
+
+def test_factors_that_fill_up_are_left_to_the_dense_finish(check):
+    payoffs = 1.0 * (np.random.default_rng(0).random((600, 600)) < 0.05)
+    result = hn.solve(payoffs)
+    check(payoffs, result)
+    assert result.basis is not None
+
+
+def test_a_value_of_0_is_left_to_the_interior_point():
+    payoffs = cycle(6001)
+    result = hn.solve(payoffs)
+    assert result.gap <= result.tolerance < 1e-11
+    assert result.row.min() > 0
+    assert (payoffs @ result.column).max() < 1e-12
+
+
+@pytest.mark.parametrize("dtype", [None, np.int8])
+def test_games_past_the_dense_finish_are_exact(dtype):
+    random = np.random.default_rng(1)
+    diagonals = [random.integers(1, 100, 9000 - abs(k)) * 1.0 for k in range(-2, 3)]
+    payoffs = scipy.sparse.diags_array(diagonals, offsets=range(-2, 3)).tocsr()
+    result = hn.solve(payoffs.astype(dtype).toarray() if dtype else payoffs)
+    assert np.count_nonzero(result.row) > 4096
+    assert (payoffs @ result.column).max() - (result.row @ payoffs).min() <= result.tolerance < 1e-9
+
+
+def test_a_game_past_every_method_settles_for_a_stated_tolerance(monkeypatch, no_dense_finish):
+    monkeypatch.setattr(sparse_finish, "MAX_OPERATIONS", 1)
+    monkeypatch.setattr(sparse_finish, "_SMALL", 0)
+    monkeypatch.setattr(tree_finish, "MAX_WORK", 10)
+    payoffs = sparse_games()["shuffled band"]
+    result = hn.solve(scipy.sparse.csr_array(payoffs))
+    assert 1e-10 < result.gap <= result.tolerance == 1e-6 * payoffs.max()
+
+
+def test_a_small_game_past_the_other_methods_ends(monkeypatch, no_dense_finish):
+    monkeypatch.setattr(sparse_finish, "MAX_OPERATIONS", 1)
+    result = hn.solve(scipy.sparse.csr_array(sparse_games()["shuffled band"]), max_seconds=20)
+    assert result.converged
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("shape", [(1, 100), (37, 61), (64, 64), (300, 3)])
+def test_the_differences_read_as_the_matrix_does(shape, monkeypatch):
+    monkeypatch.setattr(sparse, "_ENTRIES_PER_RUN", 200)
+    random = np.random.default_rng(shape)
+    rest = random.integers(-3, 4, shape) * (random.random(shape) < 0.04)
+    game = sparse.differences(rest + 5, 5.0)
+    rows, columns = (np.flatnonzero(random.random(length) < 0.7) for length in shape)
+    assert np.array_equal(game.whole(), rest)
+    assert np.array_equal(game.block(rows, columns), rest[np.ix_(rows, columns)])
+    assert game.payoff_limits == (rest.min(), rest.max())
+    assert [side.tolist() for side in game.worst_payoffs()] == [rest.min(1).tolist(), rest.max(0).tolist()]
+    assert sparse.differences(rest + 5, 4.0) is None
