@@ -29,12 +29,13 @@ def relative_gap(payoffs: Any, row: np.ndarray, column: np.ndarray) -> float:
     return float(gap / (payoffs.max() - payoffs.min()))
 
 
-def highs(payoffs: np.ndarray, method: str, limit: float) -> Answer:
+def highs(payoffs: Any, method: str, limit: float) -> Answer:
     """Maximise v subject to xᵀA ≥ v. The column player's strategy is the dual solution."""
     m, n = payoffs.shape
+    join: Any = scipy.sparse.hstack if scipy.sparse.issparse(payoffs) else np.hstack
     program = {
         "c": np.r_[np.zeros(m), -1.0],
-        "A_ub": np.c_[-payoffs.T, np.ones(n)],
+        "A_ub": join([-payoffs.T, np.ones((n, 1))]),
         "b_ub": np.zeros(n),
         "A_eq": np.r_[np.ones(m), 0.0][None],
         "b_eq": [1.0],
@@ -47,7 +48,7 @@ def highs(payoffs: np.ndarray, method: str, limit: float) -> Answer:
     return Answer(method, elapsed, gap)
 
 
-def faster_highs(payoffs: np.ndarray, limit: float = 30.0) -> Answer:
+def faster_highs(payoffs: Any, limit: float = 30.0) -> Answer:
     """Interior point or dual simplex. The second is stopped once it has lost."""
     first = highs(payoffs, "highs-ipm", limit)
     second = highs(payoffs, "highs-ds", first.seconds if first.gap < math.inf else limit)

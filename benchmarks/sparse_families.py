@@ -1,0 +1,127 @@
+"""Families of sparse games. Each takes a generator and about the number of actions a side."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from scipy import sparse
+from scipy.spatial import KDTree
+
+Family = Callable[[Generator, int], Any]
+
+
+def meets(rows: np.ndarray, columns: np.ndarray) -> sparse.csr_array:
+    """1 wherever a row meets a column, however often."""
+    return sparse.csr_array((np.ones(rows.size), (rows.ravel(), columns.ravel()))).sign()
+
+
+def each_row(columns: np.ndarray) -> sparse.csr_array:
+    """Row i meets the columns in line i."""
+    return meets(np.indices(columns.shape)[0], columns)
+
+
+def weighted(random: Generator, pattern: sparse.csr_array) -> sparse.csr_array:
+    return sparse.csr_array((random.random(pattern.nnz), pattern.indices, pattern.indptr), pattern.shape)
+
+
+def band(draw: Callable[[int], np.ndarray], n: int, reach: int) -> sparse.dia_array:
+    offsets = range(-reach, reach + 1)
+    return sparse.diags_array([draw(n - abs(offset)) for offset in offsets], offsets=offsets)
+
+
+def intervals(random: Generator, n: int) -> sparse.csr_array:
+    """A searcher sweeps one of n stretches of a road, which hold 20 to 100 of n hiding places."""
+    places = KDTree(random.random((n, 1)))
+    found = places.query_ball_point(random.random((n, 1)), random.uniform(10, 50, n) / n)
+    return meets(np.arange(n).repeat(list(map(len, found))), np.concatenate(found))
+
+
+def discs(random: Generator, n: int) -> sparse.csr_array:
+    """A sensor in a square sees about 20 of the hiding places."""
+    sensors, places = map(KDTree, random.random((2, n, 2)))
+    return sparse.csr_array(sensors.sparse_distance_matrix(places, (20 / np.pi / n) ** 0.5)).sign()
+
+
+def grid(n: int) -> sparse.csr_array:
+    """A guard sees one cell and its four neighbours."""
+    path = sparse.diags_array([1.0, 0.5, 1.0], offsets=[-1, 0, 1], shape=(round(n**0.5),) * 2)
+    return sparse.csr_array(sparse.kronsum(path, path))
+
+
+def valued(random: Generator, pattern: sparse.csr_array) -> sparse.csr_array:
+    """Each column is worth a different amount."""
+    return pattern * random.uniform(0.2, 1, pattern.shape[1])
+
+
+def edges(random: Generator, n: int) -> sparse.csr_array:
+    """A guard watches both ends of an edge of a random graph."""
+    return each_row(np.c_[np.r_[:n, random.integers(n, size=n)], random.integers(n, size=2 * n)])
+
+
+def cycle(random: Generator, n: int) -> sparse.csr_array:
+    """Rock, paper, scissors with n actions and uneven stakes, whose value is 0."""
+    wins = sparse.csr_array((random.uniform(0.5, 1.5, n), (np.arange(n), np.roll(np.arange(n), -1))))
+    return wins - wins.T
+
+
+def patrols(random: Generator, n: int) -> sparse.csr_array:
+    """From each cell of a torus starts a random walk of eight cells."""
+    side = round(n**0.5)
+    moves = np.array([[0, 1], [1, 0], [0, -1], [-1, 0]])[random.integers(4, size=(side * side, 8))]
+    moves[:, 0] = np.transpose(np.divmod(np.arange(side * side), side))
+    return each_row(moves.cumsum(axis=1) % side @ [side, 1])
+
+
+def tree_paths(random: Generator, n: int) -> sparse.csr_array:
+    """A searcher looks at a node of a random tree and at its next four ancestors."""
+    parents, path = random.integers(np.maximum(np.arange(n), 1)), [np.arange(n)]
+    for _ in range(4):
+        path.append(parents[path[-1]])
+    return weighted(random, each_row(np.transpose(path)))
+
+
+def small_world(random: Generator, n: int) -> sparse.csr_array:
+    """A ring of posts that see five places each, one in ten of which lies anywhere."""
+    near = (np.arange(n)[:, None] + np.arange(-2, 3)) % n
+    far = random.random(near.shape) < [0.125, 0.125, 0, 0.125, 0.125]
+    return weighted(random, each_row(np.where(far, random.integers(n, size=near.shape), near)))
+
+
+def linked_blocks(random: Generator, n: int) -> sparse.csr_array:
+    """Markets of ten actions, in each of which an action also loses a little in the next market."""
+    blocks = sparse.csr_array(sparse.block_diag(random.random((n // 10, 10, 10))))
+    return blocks - 0.3 * weighted(random, each_row((np.arange(n)[:, None] + 10) % n))
+
+
+def with_random(random: Generator, n: int, others: int) -> sparse.csr_array:
+    """The diagonal, and this many random columns in each row."""
+    return each_row(np.c_[np.arange(n), random.integers(n, size=(n, others))])
+
+
+BASIC: dict[str, Family] = {
+    "diagonal": lambda random, n: sparse.diags_array(random.uniform(0.1, 10, n)),
+    "seven diagonals": lambda random, n: band(random.random, n, 3),
+    "0/1, four in a row": lambda random, n: (
+        sparse.eye_array(n) + sparse.random_array((n, n), density=3 / n, rng=random)
+    ).sign(),
+    "fifteen diagonals": lambda random, n: band(random.random, n, 7),
+    "blocks of fifty": lambda random, n: sparse.block_diag(random.random((n // 50, 50, 50))),
+    "0/1, intervals": intervals,
+}
+OTHERS: dict[str, Family] = {
+    "guards on a grid": lambda _, n: grid(n),
+    "guards on a grid, valued cells": lambda random, n: valued(random, grid(n)),
+    "sensors in a square": discs,
+    "guards on edges": edges,
+    "set cover": lambda random, n: each_row(random.integers(n // 2, size=(2 * n, 8))),
+    "six weights in a row": lambda random, n: weighted(random, with_random(random, n, 5)),
+    "a cycle, value 0": cycle,
+}
+HELD_OUT: dict[str, Family] = {
+    "patrols on a torus": patrols,
+    "paths in a tree": tree_paths,
+    "small world": small_world,
+    "linked blocks, both signs": linked_blocks,
+    "three valued targets in a row": lambda random, n: valued(random, with_random(random, n, 2)),
+}
