@@ -52,13 +52,9 @@ class Request(NamedTuple):
 
 def search(game: Game, request: Request, start: Pair | None = None) -> Equilibrium:
     """The first answer that meets the request, or else the best one found."""
-    quick = game.shortcut()
-    if quick is not None and (judged := request.judged(quick)).converged:
-        return judged
-    attempt = _Search(game, request, quick)
+    attempt = _Search(game, request)
     try:
-        with _parallel.limited_blas():
-            return attempt.run(start)
+        return attempt.shortcut() or attempt.run(start)
     except KeyboardInterrupt:
         raise Interrupted(attempt.best()) from None
 
@@ -66,11 +62,19 @@ def search(game: Game, request: Request, start: Pair | None = None) -> Equilibri
 class _Search:
     """Its path depends on counts of operations alone. The clock can only end it."""
 
-    def __init__(self, game: Game, request: Request, best: Equilibrium | None) -> None:
-        self._game, self._request, self._best = game, request, best
+    def __init__(self, game: Game, request: Request) -> None:
+        self._game, self._request = game, request
+        self._best: Equilibrium | None = None
         self._estimate: Estimate | None = None  # The best since the last certificate.
         self._next_report = 0.0
 
+    def shortcut(self) -> Equilibrium | None:
+        """The game's own quick answer, if it meets the request."""
+        self._best = self._game.shortcut()
+        judged = self._best and self._request.judged(self._best)
+        return judged if judged and judged.converged else None
+
+    @_parallel.limited_blas()
     @np.errstate(all="ignore")  # The certificate judges whatever an overflow on the way may have spoilt.
     def run(self, start: Pair | None) -> Equilibrium:
         least, greatest = self._game.payoff_limits

@@ -41,6 +41,8 @@ FAMILIES = {
     "sparse 0/1": lambda r: np.maximum(np.eye(N), r.random((N, N)) < 0.01),
     "tournament": lambda r: np.sign((edge := normal(r)) - edge.T),
     "duplicates": lambda r: normal(r, 90, 90)[np.ix_(*r.integers(90, size=(2, N)))],
+    "lopsided Blotto": lambda r: hn.game("blotto", soldiers=11).matrix[r.random(364) < 0.9],
+    "nearly copies": lambda r: np.tile(normal(r, 20, 20), (14, 14)) + 1e-12 * normal(r),
     "ill conditioned": ill_conditioned,
     "badly scaled": lambda r: normal(r) * 10 ** r.uniform(-6, 6, (N, 1)) * 10 ** r.uniform(-6, 6, N),
     "unplayed giants": unplayed_giants,
@@ -134,3 +136,21 @@ def test_the_learners_copy_is_finer_than_the_tolerance(family, share, bits):
     native(lesson.payoff).row_losses(column, losses)
     assert 8 * lesson.payoff.rows.itemsize == bits
     assert np.ptp(lesson.unit * losses + payoffs @ column) < tolerance
+
+
+@pytest.mark.parametrize("offset", [0, 1000])
+def test_copies_of_an_action_share_its_probability(offset):
+    random = np.random.default_rng(7)
+    core = random.integers(-9, 10, (40, 50)) + offset + np.eye(40, 50) / 7
+    rows, columns = (random.permutation(np.r_[:n, random.integers(n, size=300)]) for n in core.shape)
+    result, expected = hn.solve(core[np.ix_(rows, columns)]), hn.solve(core)
+    assert result.row == pytest.approx((expected.row / np.bincount(rows))[rows], abs=1e-12)
+    assert result.column == pytest.approx((expected.column / np.bincount(columns))[columns], abs=1e-12)
+
+
+def test_blotto_treats_the_fields_alike(check):
+    game = hn.game("blotto", soldiers=10)
+    result = hn.solve(game)
+    check(game.matrix, result)
+    by_label = dict(zip(result.row_labels, result.row, strict=True))
+    assert all(by_label[label] == by_label["-".join(sorted(label.split("-")))] for label in by_label)

@@ -8,7 +8,7 @@ import numpy as np
 from hannan._vectors import Matrix, Offsets, Vector
 from hannan.games.equilibrium import Equilibrium
 from hannan.games.game import Finisher, Lesson, Pair, Payoff
-from hannan.games.matrix import limits, small
+from hannan.games.matrix import limits, small, symmetry
 from hannan.games.matrix.balance import ScaledSeats, balanced
 from hannan.games.matrix.lines import Lines, Survey
 from hannan.games.matrix.normal_form import Labels
@@ -18,6 +18,7 @@ from hannan.games.matrix.readable import ReadableGame
 from hannan.games.matrix.rounded import rounded_lesson
 from hannan.games.matrix.sparse import MOSTLY, SparseGame, differences
 from hannan.games.matrix.sparse_finish import SparseFinish
+from hannan.games.search import Request, search
 
 # Up to this size a matrix is put in float64 and row order, so that only one kind of array is compiled for.
 _MOST_CONVERTED = 2**21
@@ -118,6 +119,14 @@ class DenseGame(ReadableGame):
         if self._unusual:
             return self._unusual.steps
         return balanced(self.shape, functools.partial(self._lines.distances, self._usual))
+
+    def shortcut(self) -> Equilibrium | None:
+        quick = super().shortcut()
+        classes = None if quick or self._unusual else symmetry.classes(self)
+        if classes is None:
+            return quick
+        inner = search(DenseGame(symmetry.between(self, *classes)), Request())
+        return self.certify(*map(symmetry.spread, (inner.row, inner.column), classes))
 
     def finisher(self, tolerance: float | None) -> Finisher:
         return SparseFinish(self, self._unusual, tolerance) if self._unusual else super().finisher(tolerance)
