@@ -154,3 +154,8 @@ def test_blotto_treats_the_fields_alike(check):
     check(game.matrix, result)
     by_label = dict(zip(result.row_labels, result.row, strict=True))
     assert all(by_label[label] == by_label["-".join(sorted(label.split("-")))] for label in by_label)
+
+
+def test_a_game_whose_singular_values_fade_into_rounding(check):
+    payoffs = np.sin(0.01 * np.outer(np.arange(2, 505), np.arange(500)))
+    check(payoffs, hn.solve(payoffs))

@@ -76,3 +76,10 @@ def test_a_start_saves_rounds_where_no_finish_fits(monkeypatch):
 def test_a_bad_start_is_refused(start):
     with pytest.raises(ValueError, match=r"start must|distribution|length"):
         hn.solve(np.eye(2), start=start)
+
+
+def test_a_misleading_start_still_leads_to_the_exact_answer(check):
+    random = np.random.default_rng(3)
+    payoffs = random.normal(size=(503, 503))
+    payoffs = payoffs * 10 ** random.uniform(-6, 6, (503, 1)) * 10 ** random.uniform(-3, 3, 503)
+    check(payoffs[2:, :-5], hn.solve(payoffs[2:, :-5], start=hn.solve(payoffs)))

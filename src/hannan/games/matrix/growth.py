@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 DUST = 1e-11
 # For each try at a subgame: the least value that is not noise, and the least weight that is not.
-_TRIES = ((NOISE, DUST), (NOISE, NOISE), (1e-16, 1e-16), (1e-19, 0.0))
+# The coarse ones come first, since they leave room to avoid the tiny pivots that spoil a tableau.
+_TRIES = ((1e-9, DUST), (1e-11, 1e-13), (2e-13, 1e-14), (NOISE, NOISE), (1e-16, 1e-16), (1e-19, 0.0))
 # A subgame that will not come out exact is tried on this many fresh tableaus, and then in long decimals.
 _FRESH_STARTS = 3
 # Pivots that have cost this many times their least possible work are going round in circles.
@@ -55,20 +56,18 @@ class Growth:
     def __init__(self, game: "ReadableGame", kept: Kept, beliefs: Beliefs, basis: Basis | None) -> None:
         self._game, self._kept, self._beliefs, self._basis = game, kept, beliefs, basis
         self._scaled = basis is None  # The game's steps cost a pass or more, which a warm start does without.
-        shape = screen.shape(kept)
-        self._budget = _PATIENCE * (min(shape) * pivot_cost(*shape) + OVERHEAD)
+        self._spent = 0.0
 
     def answers(self, most_entries: int) -> Iterator[Equilibrium | None]:
         """Each answer that no action outside its subgame beats, and None after each batch of pivots."""
         failures, whole = 0, math.prod(self._game.shape)
-        while (
-            failures <= _FRESH_STARTS
-            and self._budget > 0
-            and (entries := math.prod(screen.shape(self._kept))) <= most_entries
-        ):
+        while failures <= _FRESH_STARTS and not self._exhausted():
+            entries = math.prod(screen.shape(self._kept))
+            if entries > most_entries:
+                return
             if _LARGE < whole < entries / _NEARLY_ALL:
                 self._kept = tuple(map(np.arange, self._game.shape))
-            self._budget -= OVERHEAD + self._game.entries / 2 + entries
+            self._spent += OVERHEAD + self._game.entries / 2 + entries
             found = yield from self._pivot() if failures < _FRESH_STARTS else self._pivot_precisely()
             if found is not None:
                 if self._grow(found):
@@ -78,7 +77,11 @@ class Growth:
                 self._scaled = True
                 self._believe(found)
             failures, self._basis = failures + 1, None
-            self._budget += _PATIENCE * OVERHEAD
+            self._spent -= _PATIENCE * OVERHEAD  # Where fresh starts are cheap, they are always tried.
+
+    def _exhausted(self) -> bool:
+        shape = screen.shape(self._kept)
+        return self._spent > _PATIENCE * (min(shape) * pivot_cost(*shape) + OVERHEAD)
 
     def _grow(self, found: _Found) -> bool:
         """Add the actions that beat an answer, and say whether there were any."""
@@ -100,8 +103,8 @@ class Growth:
         first_pivots = self._start(subgame)
         for noise, floor in _TRIES:
             for operations in itertools.chain(first_pivots, subgame.pivot(noise)):
-                self._budget -= operations
-                if self._budget < 0:
+                self._spent += operations
+                if self._exhausted():
                     return best
                 yield
             inside = subgame.strategies(floor)
