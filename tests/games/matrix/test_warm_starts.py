@@ -27,6 +27,20 @@ def test_a_growing_game_needs_neither_learning_nor_a_new_tableau(monkeypatch, mi
         assert result.row == pytest.approx(cold.row, abs=1e-11)
 
 
+def test_a_population_with_few_good_members_grows_without_learning(monkeypatch, check):
+    payoffs = hn.game("skill", players=400).matrix
+    order = np.argsort(hn.solve(payoffs).row, kind="stable")
+    payoffs = payoffs[np.ix_(order, order)]
+    earlier = hn.solve(payoffs[:-2, :-2])
+    forbid(monkeypatch, (Play, "advance"), (Subgame, "begin"))
+    check(payoffs, hn.solve(payoffs, start=earlier))
+
+
+def test_a_start_that_shares_no_action_is_harmless(check):
+    earlier = hn.solve(pd.DataFrame(np.eye(2), ["a", "b"], ["c", "d"]))
+    check(PAYOFFS, hn.solve(pd.DataFrame(PAYOFFS).rename(index=str, columns=str), start=earlier))
+
+
 def test_actions_are_matched_by_label(monkeypatch):
     frame = pd.DataFrame(PAYOFFS).rename(index="r{}".format, columns="c{}".format)
     shuffled = frame.sample(frac=1, random_state=0).sample(frac=1, axis=1, random_state=1)

@@ -38,7 +38,7 @@ class Finish:
     Args:
         game: The game.
         tolerance: The caller's, which the learners may reach sooner than pivots would.
-        opens: Whether to try the actions that do best against even play, before any learning.
+        opens: Whether to try the actions that do best against the first guess, before any learning.
     """
 
     def __init__(self, game: "ReadableGame", tolerance: float | None, opens: bool = True) -> None:
@@ -64,10 +64,17 @@ class Finish:
             yield dataclasses.replace(self._game.certify(row, column), basis=basis)
         if basis is not None:
             yield from self._build_on(estimate, basis)
-        elif estimate.rounds == 0 and all(plan.min() == plan.max() for plan in estimate.plans):
-            yield from opening.opening(self._game, estimate.losses) if self._opens else ()
+        elif estimate.rounds == 0:
+            yield from self._before_learning(estimate)
         elif estimate.operations >= self._next_try:
             yield from self._take_over(estimate)
+
+    def _before_learning(self, guess: Estimate) -> Iterator[Equilibrium | None]:
+        even = all(plan.min() == plan.max() for plan in guess.plans)
+        if self._opens and (even or max(map(np.count_nonzero, guess.plans)) <= opening.FIRST_SIZE):
+            yield from opening.opening(self._game, guess.losses)
+        if not even:
+            yield from self._take_over(guess)
 
     def _build_on(self, estimate: Estimate, basis: Basis) -> Iterator[Equilibrium | None]:
         """Add to an earlier result's subgame the actions that now beat its solution."""

@@ -61,12 +61,14 @@ class NormalForm(Game):
     def carried_over(self, earlier: Equilibrium) -> Pair:
         if not isinstance(earlier.game, NormalForm) or earlier.row.ndim != 1:
             raise ValueError("start must be the result of one matrix game")
-        row, column = np.zeros(self.shape[ROW]), np.zeros(self.shape[COLUMN])
-        for side, new, old in ((ROW, row, earlier.row), (COLUMN, column, earlier.column)):
-            places = self.places(side, earlier.game.given_labels[side], len(old))
-            np.add.at(new, places[places >= 0], old[places >= 0])
-            new[:] = new / new.sum() if new.any() else 1 / len(new)
-        return row, column
+        row_labels, column_labels = earlier.game.given_labels
+        return self._moved(ROW, earlier.row, row_labels), self._moved(COLUMN, earlier.column, column_labels)
+
+    def _moved(self, side: int, strategy: Vector, old_labels: Labels | None) -> Vector:
+        """An earlier game's strategy on the actions that remain, or even play if it used none of those."""
+        places, length = self.places(side, old_labels, len(strategy)), self.shape[side]
+        weights = np.bincount(places[places >= 0], strategy[places >= 0], length)
+        return weights / weights.sum() if weights.any() else np.full(length, 1 / length)
 
     def places(self, side: int, old_labels: Labels | None, count: int) -> Offsets:
         """Where an earlier game's actions are now, or −1: by label if both have labels, else by position."""

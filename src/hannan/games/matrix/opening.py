@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from hannan.games.matrix.readable import ReadableGame
 
 # Actions of each side: in the first subgame, and the most that one subgame passes on to the next.
-_FIRST_SIZE, _MOST_KEPT = 64, 128
+FIRST_SIZE, _MOST_KEPT = 64, 128
 # The whole try may cost as much as this many rounds of learning.
 _ROUNDS = 10
 _PIVOTS_PER_PLAYED_ACTION = 4
@@ -34,7 +34,7 @@ def budget(game: "ReadableGame") -> float:
 
 def opening(game: "ReadableGame", losses: Pair) -> Iterator[Equilibrium]:
     """Solve the subgame of the actions with the least of these losses, and add those that beat the result."""
-    kept = tuple(screen.best(-loss, _FIRST_SIZE) for loss in losses)
+    kept = tuple(screen.best(-loss, FIRST_SIZE) for loss in losses)
     shape, left, saddles = screen.shape(kept), budget(game), 0
     while left > 0:
         answer, _ = small.solve(game.block(*kept), shape)
@@ -46,7 +46,7 @@ def opening(game: "ReadableGame", losses: Pair) -> Iterator[Equilibrium]:
         saddles += played == 1
         if saddles == _MOST_SADDLES or not any(beating):
             return
-        odds = 1 / _ODDS if sum(beating) < _FIRST_SIZE else _ODDS if played > _CROWDED * max(shape) else 1
+        odds = 1 / _ODDS if sum(beating) < FIRST_SIZE else _ODDS if played > _CROWDED * max(shape) else 1
         kept = tuple(map(_renewed, kept, (result.row, result.column), losses, beating))
         shape = screen.shape(kept)
         pivots = _PIVOTS_PER_PLAYED_ACTION * played

@@ -12,7 +12,7 @@ import numpy as np
 from hannan._jit import compiled_for, kernel, larger
 from hannan._vectors import Matrix, Offsets, Vector, rescale, total
 from hannan.games.equilibrium import Equilibrium
-from hannan.games.game import ROW, Game
+from hannan.games.game import Game
 from hannan.games.matrix import tableau
 from hannan.games.matrix.certificate import FIGURES, conclude
 from hannan.games.matrix.products import Array, read_only, survey, weigh
@@ -58,17 +58,17 @@ def solve(games: Array, shape: tuple[int, int]) -> tuple[Vector, float]:
 
     `games` has the payoffs of one game of this shape, or of several, one below another.
     """
-    solve_all, length = _solver(shape, threading.get_ident())
-    answers = np.empty(len(games) // shape[ROW] * length)
-    return answers, solve_all(np.ascontiguousarray(games, np.float64), answers)
+    m, n = shape
+    solve_all = _solver(tableau.padded(m), tableau.padded(n), threading.get_ident())
+    answers = np.empty(len(games) // m * answer_length(shape))
+    return answers, solve_all(m, np.ascontiguousarray(games, np.float64), answers)
 
 
-@functools.lru_cache(maxsize=16)
-def _solver(shape: tuple[int, int], thread: int) -> tuple[Callable[[Matrix, Vector], float], int]:
+@functools.lru_cache(maxsize=32)
+def _solver(rows: int, columns: int, thread: int) -> Callable[[int, Matrix, Vector], float]:
     """The kernel with a thread's own tableau. Setting those up takes far longer than a tiny game does."""
-    work = tableau.allocate(*shape)
-    compiled = compiled_for(_solve_all, work, 0, read_only(work.base), work.values)
-    return functools.partial(compiled, work, shape[ROW]), answer_length(shape)
+    work = tableau.allocate(rows, columns)
+    return functools.partial(compiled_for(_solve_all, work, 0, read_only(work.base), work.values), work)
 
 
 def certify(games: Array, rows: Array, columns: Array) -> Vector:
