@@ -1,5 +1,10 @@
 """Phrases and users' text, as messages, tables and pages spell them."""
 
+from collections.abc import Callable
+
+# Says where in a user's input the cell or the node at a position is.
+Place = Callable[[int], str]
+
 
 def counted(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'' if count == 1 else 's'}"
@@ -28,3 +33,8 @@ def printable(text: str) -> str:
     return "".join(
         letter if letter.isprintable() or letter in "\xa0\u200d" else ascii(letter)[1:-1] for letter in text
     )
+
+
+def quoted(cell: str) -> str:
+    """A cell in quotes, cut short if it is long, with any control character spelt out."""
+    return repr(shortened(cell, 40, "..."))

@@ -17,7 +17,7 @@ hannan compare uniform:rows=50 --seeds 10 --sweep 0.1,1,10 --out curves.csv"""
 
 
 def command(
-    game: options.Game,
+    game: options.GameArgument,
     reading: options.GameReading,
     outputs: Outputs,
     learner: Annotated[

@@ -16,7 +16,7 @@ from hannan.cli import terminal
 from hannan.cli.outputs import Outputs
 from hannan.files.reading import Reading
 
-Game = Annotated[
+GameArgument = Annotated[
     str,
     typer.Argument(
         metavar="GAME",

@@ -23,7 +23,7 @@ MAX_LINES = 50
 
 
 def command(
-    game: options.Game,
+    game: options.GameArgument,
     reading: options.GameReading,
     outputs: Outputs,
     tol: Annotated[

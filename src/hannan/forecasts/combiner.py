@@ -20,7 +20,13 @@ from hannan.forecasts.learning.rows import Rows, new_rows
 from hannan.forecasts.options import Options, Roles
 from hannan.forecasts.saved import file, records
 from hannan.forecasts.tables import clock
-from hannan.forecasts.tables.observations import Key, Place, largest_present, require_values, row_and_column
+from hannan.forecasts.tables.observations import (
+    Key,
+    PlaceInColumn,
+    largest_present,
+    require_values,
+    row_and_column,
+)
 
 
 class Forecast(float):
@@ -143,7 +149,7 @@ class Combiner:
         cutoff: str | None = None,
         by: Any = None,
         experts: Any = None,
-        place: Place = row_and_column,
+        place: PlaceInColumn = row_and_column,
         offsets: Any = None,
     ) -> Fit:
         """Take in a table, which may overlap earlier ones, and forecast its new rows.
@@ -210,5 +216,5 @@ def _checked(y: Any, options: Options, time: Any) -> float:
     return outcome.item()
 
 
-def _in_call(time: Any) -> Place:
+def _in_call(time: Any) -> PlaceInColumn:
     return lambda _, name: f"the value for {name!r}" + ("" if time is None else f" at time {time}")

@@ -11,7 +11,7 @@ MAX_ROWS = 500
 
 
 @dataclasses.dataclass(frozen=True)
-class Table:
+class PageTable:
     """A listing on a page, where numbers with no format of their own have four significant digits.
 
     Attributes:
@@ -38,7 +38,7 @@ class Section:
     """A heading over paragraphs, tables and pictures."""
 
     heading: str
-    blocks: Sequence[str | Table | Picture]
+    blocks: Sequence[str | PageTable | Picture]
 
 
 @dataclasses.dataclass(frozen=True)

@@ -19,7 +19,7 @@ _LONG_RISE = 8
 _SETTLES = "experts= (--expert) settles which columns hold losses"
 
 
-class Columns(NamedTuple):
+class LossColumns(NamedTuple):
     losses: Matrix
     experts: list[str]
     labels: list[str]  # The columns that are not experts.
@@ -29,7 +29,7 @@ def is_frame(source: Any) -> bool:
     return hasattr(source, "columns") and hasattr(source, "to_numpy")
 
 
-def read_frame(frame: Any, experts: Any = None) -> Columns:
+def read_frame(frame: Any, experts: Any = None) -> LossColumns:
     """The losses in a pandas or Polars frame: the named columns, or else every numeric one but time."""
     if len(frame) == 0:
         raise ValueError("the table of losses has no rounds")
@@ -52,7 +52,7 @@ def read_frame(frame: Any, experts: Any = None) -> Columns:
             f"no column of the table holds losses; it has {', '.join(map(repr, list(columns)[:10]))}"
         )
     losses = np.column_stack([_arguments.floats(values[name], f"column {name!r}") for name in chosen])
-    return Columns(losses, chosen, sorted(values.keys() - chosen))
+    return LossColumns(losses, chosen, sorted(values.keys() - chosen))
 
 
 def _values(column: Any) -> np.ndarray:

@@ -94,16 +94,16 @@ class _Course:
         return Entry(name, learner, points, loss, static, worst, static + self.gain_by_switching, dynamic)
 
 
-def _columns(source: Any, experts: Iterable[str] | None) -> frames.Columns:
+def _columns(source: Any, experts: Iterable[str] | None) -> frames.LossColumns:
     if frames.is_frame(source):
         return frames.read_frame(source, experts)
     if experts is not None:
         raise ValueError("experts picks the columns of a table by name, and these losses have no names")
     losses = source.losses if isinstance(source, Scenario) else rows(source, "losses", finite=False).copy()
-    return frames.Columns(losses, [str(expert) for expert in range(losses.shape[1])], [])
+    return frames.LossColumns(losses, [str(expert) for expert in range(losses.shape[1])], [])
 
 
-def _awake(columns: frames.Columns) -> Mask | None:
+def _awake(columns: frames.LossColumns) -> Mask | None:
     """Who is awake in each round, or None if everyone always is."""
     awake = np.isfinite(columns.losses)
     if awake.all():

@@ -3,10 +3,10 @@
 import numpy as np
 
 from hannan._vectors import Offsets, Vector
+from hannan._wording import Place, quoted
 from hannan.files.cells import short_numbers
 from hannan.files.cells.numbers import MISSING, Kind, is_number, kind_of, number
 from hannan.files.cells.store import Cells
-from hannan.files.wording import Place, quoted
 
 
 def convert(cells: Cells, at: Offsets, mark: str, values: Vector, place: Place, *, missing: bool) -> None:

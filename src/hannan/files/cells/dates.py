@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from hannan._wording import Place, quoted
 from hannan.files.cells.date_spellings import ISO, ZONE, ZONED, day_and_clock
 from hannan.files.cells.numbers import MISSING
-from hannan.files.wording import Place, quoted
 
 _DAY_FIRST, _MONTH_FIRST = ("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y")
 _UNAMBIGUOUS = (

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from hannan._vectors import Offsets
+from hannan._wording import Place, quoted
 from hannan.files.cells.numbers import number
 from hannan.files.cells.store import Cells, matching
-from hannan.files.wording import Place, quoted
 
 # 1,234 and 1.234 are numbers whichever the decimal mark is.
 _EITHER_MARK = r"^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}[^0-9.,]*$"

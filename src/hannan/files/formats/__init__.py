@@ -2,7 +2,7 @@
 
 from hannan.files import text
 from hannan.files.formats import delimited
-from hannan.files.formats.rows import Rows
+from hannan.files.formats.rows import RawRows
 from hannan.files.reading import Reading
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -14,7 +14,7 @@ def normalised(content: bytes, name: str) -> bytes:
     return content if content.startswith((*_WORKBOOKS, _PARQUET)) else text.to_utf8(content, name)
 
 
-def read_rows(content: bytes, name: str, reading: Reading) -> Rows:
+def read_rows(content: bytes, name: str, reading: Reading) -> RawRows:
     """The rows of a workbook, a Parquet file or UTF-8 text."""
     if content.startswith(_WORKBOOKS):
         from hannan.files.formats.workbooks import read_sheet

@@ -12,7 +12,7 @@ from hannan._jit import exact_kernel
 from hannan._vectors import Mask, Offsets
 from hannan.files.cells.short_numbers import ONE, Position
 from hannan.files.cells.store import Bytes, Cells, Edges
-from hannan.files.formats.rows import MAX_CELLS, Rows, require_room
+from hannan.files.formats.rows import MAX_CELLS, RawRows, require_room
 from hannan.files.formats.separators import find_separator, quote_brackets
 from hannan.files.reading import Reading
 
@@ -22,7 +22,7 @@ _LINE_END, _SPACE, _QUOTE = b'\n "'
 _PADS, _ENDS_CELL = 1, 2
 
 
-def split(text: bytes, name: str, reading: Reading) -> Rows:
+def split(text: bytes, name: str, reading: Reading) -> RawRows:
     """The cells of a text in UTF-8."""
     if b"\0" in text:
         line = text.count(b"\n", 0, text.index(b"\0")) + 1
@@ -37,7 +37,7 @@ def split(text: bytes, name: str, reading: Reading) -> Rows:
     return _split(text if text.endswith(b"\n") else text + b"\n", name, separator, skipped + 1)
 
 
-def _split(text: bytes, name: str, separator: str, first_line: int) -> Rows:
+def _split(text: bytes, name: str, separator: str, first_line: int) -> RawRows:
     roles = np.zeros(256, np.uint8)
     roles[list(b" \t\v\f")] = _PADS | _ENDS_CELL if separator == " " else _PADS
     roles[list(b"\n" if separator == " " else b"\n" + separator.encode())] = _ENDS_CELL
@@ -53,7 +53,7 @@ def _split(text: bytes, name: str, separator: str, first_line: int) -> Rows:
     if is_open:
         raise ValueError(f"{name}, line {lines[rows]}: a quote is opened and never closed")
     found = Cells(content[: edges[cells]], edges[: cells + 1])
-    return Rows(name, _trimmed(found), starts[: rows + 1], lines[:rows], separator, is_spaced[:rows])
+    return RawRows(name, _trimmed(found), starts[: rows + 1], lines[:rows], separator, is_spaced[:rows])
 
 
 def _trimmed(cells: Cells) -> Cells:

@@ -6,11 +6,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from hannan.files.cells.store import Cells
-from hannan.files.formats.rows import Rows, require_room
+from hannan.files.formats.rows import RawRows, require_room
 from hannan.files.text import require_size
 
 
-def read_parquet(content: bytes, name: str) -> Rows:
+def read_parquet(content: bytes, name: str) -> RawRows:
     """The column names and then the rows, with any index that pandas saved in front."""
     try:
         table = _read_within_limits(content, name)
@@ -23,7 +23,7 @@ def read_parquet(content: bytes, name: str) -> Rows:
     except (pa.ArrowException, OSError) as error:
         raise ValueError(f"{name} is not a Parquet table that can be read: {str(error).strip()}") from None
     starts = table.num_columns * np.arange(table.num_rows + 2)
-    return Rows(name, cells, starts, np.arange(table.num_rows + 1), has_schema=True, has_index=bool(index))
+    return RawRows(name, cells, starts, np.arange(table.num_rows + 1), has_schema=True, has_index=bool(index))
 
 
 def _read_within_limits(content: bytes, name: str) -> pa.Table:

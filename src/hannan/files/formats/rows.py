@@ -12,7 +12,7 @@ MAX_LINES = 10_000_000
 
 
 @dataclasses.dataclass(frozen=True)
-class Rows:
+class RawRows:
     """Rows of any lengths.
 
     Attributes:

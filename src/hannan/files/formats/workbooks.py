@@ -11,12 +11,12 @@ import numpy as np
 import python_calamine as calamine
 
 from hannan import names
+from hannan._wording import quoted
 from hannan.files.cells.numbers import Kind, kind_of
 from hannan.files.cells.store import Cells
-from hannan.files.formats.rows import Rows, require_room
+from hannan.files.formats.rows import RawRows, require_room
 from hannan.files.reading import Reading
 from hannan.files.text import require_size
-from hannan.files.wording import quoted
 
 # The address of a cell that has content. One that is only formatted ends in />.
 _ADDRESS = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br="([A-Za-z]{1,9})(\d{1,18})"[^<>]*+(?<!/)>""")
@@ -24,7 +24,7 @@ _ADDRESS = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br="([A-Za-z]{1,9})(\d{1,18})"[^
 _FAR = re.compile(rb'r="(?:[A-Za-z]{3}|[A-Za-z]++\d{5})')
 
 
-def read_sheet(content: bytes, name: str, reading: Reading) -> Rows:
+def read_sheet(content: bytes, name: str, reading: Reading) -> RawRows:
     """The chosen sheet, or else the only visible one with numbers in it."""
     try:
         _require_room(content, name)
@@ -40,7 +40,7 @@ def read_sheet(content: bytes, name: str, reading: Reading) -> Rows:
     texts = ["" if type(value) is float else _text(value) for value in values]
     require_size(sum(map(len, texts)), f"{name}, as text,")
     starts, lines = np.cumsum([0, *map(len, rows)]), np.arange(len(rows)) + skipped + 1
-    return Rows(name, Cells.of(texts, stored), starts, lines)
+    return RawRows(name, Cells.of(texts, stored), starts, lines)
 
 
 def _choose(book: calamine.CalamineWorkbook, titles: list[str], name: str) -> tuple[str, list[list[Any]]]:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hannan._vectors import Mask, Matrix, Offsets
+from hannan._wording import Place
 from hannan.files.gambit.cursor import LARGEST_WHOLE, TEXT, Cursor
 from hannan.files.gambit.tokens import Tokens
-from hannan.files.wording import Place
 from hannan.games.game import COLUMN, ROW
 from hannan.games.trees import listed
 from hannan.games.trees.form import spellings

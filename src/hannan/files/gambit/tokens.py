@@ -3,9 +3,9 @@
 import numpy as np
 
 from hannan._vectors import Offsets
+from hannan._wording import quoted
 from hannan.files.cells.store import Cells, matching
 from hannan.files.gambit.scanner import scan
-from hannan.files.wording import quoted
 
 _DECIMAL = r"([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
 _NUMBER = f"^[-+−]?{_DECIMAL}(/{_DECIMAL})?$"

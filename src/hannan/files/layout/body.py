@@ -8,12 +8,12 @@ import numpy as np
 
 from hannan import _parallel
 from hannan._vectors import Matrix, Offsets
+from hannan._wording import Place, quoted
 from hannan.files.cells.conversion import convert
 from hannan.files.cells.marks import find_mark
 from hannan.files.cells.store import Cells, as_array, matching
 from hannan.files.layout.grid import Grid
 from hannan.files.layout.outline import SAMPLE
-from hannan.files.wording import Place, quoted
 
 _CELLS_AT_ONCE = 1 << 16
 

@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 
 from hannan._vectors import Offsets
-from hannan._wording import counted
+from hannan._wording import counted, quoted
 from hannan.files.cells.numbers import Kind, kind_of
-from hannan.files.formats.rows import Rows
+from hannan.files.formats.rows import RawRows
 from hannan.files.layout.outline import SAMPLE, Outline
 from hannan.files.layout.surroundings import Surroundings
 from hannan.files.reading import SEPARATORS, Reading
-from hannan.files.wording import quoted
 
 _DASHES = {"-", "--", "–", "—"}
 
@@ -32,7 +31,7 @@ class Grid:
         skipped: The number of lines that were passed over as titles, comments or footnotes.
     """
 
-    rows: Rows
+    rows: RawRows
     kept: Offsets
     left: int
     top: list[str]
@@ -40,7 +39,7 @@ class Grid:
     skipped: int = 0
 
     @classmethod
-    def find(cls, rows: Rows, reading: Reading) -> "Grid":
+    def find(cls, rows: RawRows, reading: Reading) -> "Grid":
         if rows.has_schema:
             return cls(rows, np.arange(len(rows.lines)), 0, rows.row(0))
         whole = Outline.of(rows)

@@ -4,12 +4,12 @@ import dataclasses
 from collections.abc import Sequence
 
 from hannan._vectors import Matrix
+from hannan._wording import Place, quoted
 from hannan.files.layout.body import Body
 from hannan.files.layout.grid import Grid, label
 from hannan.files.layout.margins import find_margins
 from hannan.files.layout.totals import require_no_totals
 from hannan.files.reading import Reading
-from hannan.files.wording import Place, quoted
 
 
 @dataclasses.dataclass(frozen=True)

@@ -6,13 +6,13 @@ import re
 import numpy as np
 
 from hannan._vectors import Matrix, Offsets, Vector
+from hannan._wording import quoted
 from hannan.files.cells.numbers import Kind, kind_of
 from hannan.files.cells.store import as_array
 from hannan.files.layout.body import Body
 from hannan.files.layout.columns import remarks
 from hannan.files.layout.grid import Grid, label
 from hannan.files.reading import Reading
-from hannan.files.wording import quoted
 
 _WIDTHS = (3, 4)
 _ROW = re.compile(r"(rows?|i|(p|player)[ _]?1)([ _.].*)?", re.IGNORECASE)

@@ -6,12 +6,11 @@ import re
 from collections.abc import Sequence
 from typing import NoReturn
 
-from hannan._wording import counted
+from hannan._wording import Place, counted, quoted
 from hannan.files.cells.numbers import Kind, kind_of, number
 from hannan.files.layout.grid import Grid
 from hannan.files.layout.outline import SAMPLE
 from hannan.files.reading import Reading
-from hannan.files.wording import Place, quoted
 
 # What people, pandas and R call a column of labels.
 NAMES_LABELS = re.compile(

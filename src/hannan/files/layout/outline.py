@@ -9,7 +9,7 @@ import numpy as np
 from hannan._jit import kernel
 from hannan._vectors import Mask, Offsets
 from hannan._wording import counted
-from hannan.files.formats.rows import Rows
+from hannan.files.formats.rows import RawRows
 
 # How many cells of a row or a column are looked at to tell labels from numbers.
 SAMPLE = 200
@@ -30,7 +30,7 @@ class Outline:
         first, end: The column of the first of those, and the column after the last.
     """
 
-    rows: Rows
+    rows: RawRows
     kept: Offsets
     size: Offsets
     count: Offsets
@@ -38,7 +38,7 @@ class Outline:
     end: Offsets
 
     @classmethod
-    def of(cls, rows: Rows) -> "Outline":
+    def of(cls, rows: RawRows) -> "Outline":
         size = np.diff(rows.starts)
         count, first, end = np.zeros((3, len(size)), np.int64)
         _measure(rows.cells.are_filled(), rows.starts, count, first, end)
@@ -71,7 +71,7 @@ class Outline:
 
         hashed = starting(_HASHED)
         is_full = (self.size == usual(self.size if hashed.all() else self.size[~hashed])) & (self.count > 1)
-        if is_full[-1] and hashed[-1]:  # Rows are labelled so, and one that is not full has lost a cell.
+        if is_full[-1] and hashed[-1]:  # RawRows are labelled so, and one that is not full has lost a cell.
             hashed = starting("# ")
         kept = self[~starting(_NEVER_DATA.get(rows.separator or "", "```")) & (is_full | ~hashed)]
         if not len(kept):

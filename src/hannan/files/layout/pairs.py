@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from hannan._wording import quoted
 from hannan.files.cells.numbers import is_number, number, pair_separator
 from hannan.files.layout.body import Body
 from hannan.files.reading import Reading
-from hannan.files.wording import quoted
 
 
 def find_pair_separator(body: Body, reading: Reading) -> str | None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hannan._vectors import Matrix, Vector
-from hannan.files.wording import quoted
+from hannan._wording import quoted
 
 _SUMMARY = re.compile(
     r"((grand|row|col|column)[ _]?)?(totals?|sum|all|mean|average|avg|min(imum)?|max(imum)?|gesamt|summe):?",

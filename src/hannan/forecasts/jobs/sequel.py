@@ -11,11 +11,13 @@ from hannan.forecasts.jobs.job import Job
 from hannan.forecasts.jobs.ledger import Remarks
 from hannan.forecasts.options import Roles
 from hannan.forecasts.tables import clock, columns, frames
-from hannan.forecasts.tables.observations import Observations, Place
+from hannan.forecasts.tables.observations import Observations, PlaceInColumn
 from hannan.names import loosely, matching
 
 
-def read(job: Job, table: Any, given: Roles, place: Place, offsets: Any) -> tuple[Observations, Remarks]:
+def read(
+    job: Job, table: Any, given: Roles, place: PlaceInColumn, offsets: Any
+) -> tuple[Observations, Remarks]:
     """It may have only forecasts, and so lack the outcome; or only outcomes, and so lack the cutoff."""
     experts = job.roster.names
     frame = _respelt(frames.as_frame(table), experts)

@@ -13,7 +13,7 @@ from hannan.forecasts.learning.rows import Positions
 from hannan.forecasts.options import spelt
 from hannan.forecasts.tables import clock
 from hannan.forecasts.tables.columns import Columns, is_id
-from hannan.forecasts.tables.observations import Key, Observations, Place, from_arrays, row_and_column
+from hannan.forecasts.tables.observations import Key, Observations, PlaceInColumn, from_arrays, row_and_column
 from hannan.names import loosely
 
 
@@ -78,7 +78,7 @@ def from_pair(y: Any, forecasts: Any) -> Observations:
 def from_frame(
     frame: pd.DataFrame,
     columns: Columns,
-    place: Place = row_and_column,
+    place: PlaceInColumn = row_and_column,
     offsets: Any = None,
     known: Set[Key] = frozenset(),
 ) -> Observations:
@@ -124,14 +124,14 @@ def from_frame(
     return data
 
 
-def _matrix(frame: pd.DataFrame, experts: Any, place: Place) -> Matrix:
+def _matrix(frame: pd.DataFrame, experts: Any, place: PlaceInColumn) -> Matrix:
     matrix = np.empty((len(frame), len(experts)))
     for position, name in enumerate(experts):
         matrix[:, position] = _numbers(frame[name], place)
     return matrix
 
 
-def _numbers(column: pd.Series, place: Place) -> Vector:
+def _numbers(column: pd.Series, place: PlaceInColumn) -> Vector:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
         return np.array(column, np.float64)
     if column.dtype.kind in "biuf":
@@ -145,14 +145,14 @@ def _numbers(column: pd.Series, place: Place) -> Vector:
     return values.to_numpy(np.float64, na_value=np.nan, copy=True)
 
 
-def _require_present(column: pd.Series, place: Place) -> None:
+def _require_present(column: pd.Series, place: PlaceInColumn) -> None:
     if (missing := column.isna().to_numpy()).any():
         raise ValueError(
             f"{place(int(missing.argmax()), str(column.name))} is empty, but every row needs one"
         )
 
 
-def _times(column: pd.Series, place: Place) -> tuple[Vector, Vector | None, str]:
+def _times(column: pd.Series, place: PlaceInColumn) -> tuple[Vector, Vector | None, str]:
     """The times as numbers, their offsets from UTC, and their kind."""
     _require_present(column, place)
     if isinstance(column.dtype, pd.DatetimeTZDtype):
@@ -182,7 +182,7 @@ def _microseconds(column: pd.Series) -> Vector:
     return column.to_numpy("datetime64[us]").view(np.int64).astype(np.float64)
 
 
-def _series(keys: list[pd.Series], place: Place) -> tuple[Positions, tuple[Key, ...]]:
+def _series(keys: list[pd.Series], place: PlaceInColumn) -> tuple[Positions, tuple[Key, ...]]:
     series, texts = np.zeros(len(keys[0]), np.int64), []
     for key in keys:
         _require_present(key, place)

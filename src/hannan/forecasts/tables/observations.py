@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 MAX_EXPERTS = 10_000
 
 Key = tuple[str, ...]
-Place = Callable[[int, str], str]
+PlaceInColumn = Callable[[int, str], str]
 
 
 def row_and_column(row: int, column: str) -> str:
@@ -50,7 +50,7 @@ class Observations:
     keys: tuple[Key, ...] = ((),)
     labels: "pd.DataFrame | None" = None
     columns: "Columns | None" = None
-    place: Place = row_and_column
+    place: PlaceInColumn = row_and_column
 
     @property
     def target(self) -> str:
@@ -118,7 +118,7 @@ def require_room(experts: int) -> None:
 
 
 def require_values(
-    forecasts: Matrix, outcome: Vector, options: Options, experts: Any, target: str, place: Place
+    forecasts: Matrix, outcome: Vector, options: Options, experts: Any, target: str, place: PlaceInColumn
 ) -> None:
     """Refuse, by its place, a number that would poison the learner."""
     least, most = options.smallest_value, options.largest_value

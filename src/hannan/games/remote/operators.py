@@ -61,8 +61,7 @@ class OperatorGame(NormalForm):
         return least, greatest
 
     def lesson(self, tolerance: float | None) -> Lesson:
-        least, greatest = self.payoff_limits
-        unit = greatest - least or 1.0
+        unit = limits.unit(*self.payoff_limits)
         return Lesson(Products(self.product, unit), unit)
 
     def transposed(self) -> "OperatorGame":

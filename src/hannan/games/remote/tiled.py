@@ -57,8 +57,7 @@ class TiledGame(ReadableGame):
         return self._limits
 
     def lesson(self, tolerance: float | None) -> Lesson:
-        least, greatest = self._limits
-        unit = greatest - least or 1.0
+        unit = limits.unit(*self._limits)
         coarse = _PRECISION_MARGIN * self._noise > (tolerance or self.accuracy * unit)
         return Lesson(Products(self.precise_product if coarse else self.product, unit), unit)
 

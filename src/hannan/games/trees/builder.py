@@ -2,13 +2,14 @@
 
 import reprlib
 import struct
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hannan._vectors import Matrix, Vector
+from hannan._wording import Place
 from hannan.games.constant_sum import require_constant_sum
 from hannan.games.game import COLUMN, ROW
 from hannan.games.sparse_payoff import Indices
@@ -25,10 +26,8 @@ PACKED_LEAF = struct.Struct("iiddd")
 _LEAF_FIELDS = np.dtype([("sequences", "i", 2), ("chance", "d"), ("payoffs", "d", 2)])
 
 # A set's parent sequence, its first sequence, its moves in any form that suits the walk, and their labels.
-Entry = tuple[int, int, Any, tuple[Hashable, ...]]
+KnownSet = tuple[int, int, Any, tuple[Hashable, ...]]
 
-# Says where the node at a position is, such as "at line 7".
-Place = Callable[[int], str]
 
 _ROUNDING_PER_OUTCOME = 1e-6  # Gambit used to write probabilities with six decimals.
 _MOST_ROUNDING = 1e-4
@@ -63,9 +62,9 @@ class InformationSets:
 
     def __init__(self, side: int) -> None:
         self.side, self._sequences, self._bytes = side, 0, 0
-        self.known: dict[Any, Entry] = {}
+        self.known: dict[Any, KnownSet] = {}
 
-    def add(self, label: Hashable, parent: int, moves: Any, actions: tuple[Hashable, ...]) -> Entry:
+    def add(self, label: Hashable, parent: int, moves: Any, actions: tuple[Hashable, ...]) -> KnownSet:
         """Record a set that has not been met after this sequence. Meeting it after another is a flaw."""
         entry = (parent, self._sequences, moves, actions)
         if (earlier := self.known.setdefault(label, entry)) is not entry:

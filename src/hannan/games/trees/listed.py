@@ -6,9 +6,10 @@ import numpy as np
 
 from hannan._jit import exact_kernel
 from hannan._vectors import Matrix, Offsets, Vector
+from hannan._wording import Place
 from hannan.games.game import COLUMN, ROW
 from hannan.games.trees import limits
-from hannan.games.trees.builder import EMPTY, Flaw, InformationSets, Place, Sets, finished, total_probability
+from hannan.games.trees.builder import EMPTY, Flaw, InformationSets, Sets, finished, total_probability
 from hannan.games.trees.game import TreeGame
 
 CHANCE, LEAF = 2, -1  # Beside the players, 0 and 1.

@@ -11,8 +11,8 @@ from hannan.games.trees.builder import (
     EMPTY,
     PACKED_LEAF,
     Builder,
-    Entry,
     Flaw,
+    KnownSet,
     brief,
     require_two_players,
     total_probability,
@@ -145,7 +145,7 @@ class _Walk:
             raise ValueError(f"{flaw}, after the actions {brief(state.history())}") from None
         return self.builder
 
-    def _add(self, state: Any, player: int, name: str, parent: int) -> Entry:
+    def _add(self, state: Any, player: int, name: str, parent: int) -> KnownSet:
         actions, action_name = self.actions(state, player), self.action_name
         named = actions.copy()
         for action in actions:  # Quicker than a comprehension, for so few.

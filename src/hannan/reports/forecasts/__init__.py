@@ -9,7 +9,7 @@ from hannan.forecasts import listings
 from hannan.forecasts.fit import SEGMENTS, Fit, Stretch
 from hannan.reports import text, views
 from hannan.reports.forecasts.panels import Panels, stream_name
-from hannan.reports.page import Page, Picture, Section, Table
+from hannan.reports.page import Page, PageTable, Picture, Section
 
 _MOST_EXPERTS, _MOST_FORECASTS = 400, 24
 
@@ -37,7 +37,7 @@ def page(result: Any) -> Page:
     forecasts = picture("forecast", "The outcomes and their forecasts.")
     regret = picture("regret", "A rising line is an expert that does worse than the combination.")
     sections = [
-        Section("Forecasts", [forecasts, Table(ahead, f"{caption}.")] if ahead.rows else [forecasts]),
+        Section("Forecasts", [forecasts, PageTable(ahead, f"{caption}.")] if ahead.rows else [forecasts]),
         Section("Beside the alternatives", [_comparison(fit, summary), regret]),
         Section("Weights", [picture("weights", "Each expert's share of the forecast over time.")]),
         Section("The worst stretch", [_stretch_in_words(fit, fit.worst_stretch())]),
@@ -58,14 +58,14 @@ def _facts(fit: Fit) -> dict[str, Any]:
     return facts
 
 
-def _comparison(fit: Fit, summary: Any) -> Table:
+def _comparison(fit: Fit, summary: Any) -> PageTable:
     listing, remark = listings.comparison(fit, summary, _MOST_EXPERTS)
     caption = (
         "Relative is the loss over the combination's on the same rows. The choices in hindsight are made for "
         f"each series, knowing all its outcomes. Switching may use {SEGMENTS} stretches, and the plain "
         f"average stands in for a sleeper. {remark}"
     )
-    return Table(listing, caption.strip(), bars=len(listing.header) - 1)
+    return PageTable(listing, caption.strip(), bars=len(listing.header) - 1)
 
 
 def _finding(fit: Fit, summary: Any) -> str:

@@ -11,7 +11,7 @@ from hannan.games.matrix.normal_form import NormalForm
 from hannan.games.self_play import Run
 from hannan.reports import text
 from hannan.reports.games import curves, strategies, triangle
-from hannan.reports.page import MAX_ROWS, Page, Picture, Section, Table
+from hannan.reports.page import MAX_ROWS, Page, PageTable, Picture, Section
 from hannan.reports.views import Drawings
 
 
@@ -70,7 +70,7 @@ def _matrix_sections(result: Equilibrium) -> list[Section]:
             ["", ".6f", "z.7g"],
         )
         caption = "The last column is the row player's when the action meets the other side's strategy."
-        table = Table(listing, caption, bars=1, length=len(strategy))
+        table = PageTable(listing, caption, bars=1, length=len(strategy))
         used = f"It plays {np.count_nonzero(strategy):,} of its {len(strategy):,} actions."
         sections.append(Section(f"{name.capitalize()} player", [used, table]))
     return sections
@@ -92,7 +92,7 @@ def _tree_sections(result: Equilibrium) -> list[Section]:
             "Reached is the probability that play comes to the set. Sets with one action are left out, "
             "and so are actions whose probability rounds to 0."
         )
-        table = Table(listing, caption, bars=1, length=len(choices))
+        table = PageTable(listing, caption, bars=1, length=len(choices))
         sections.append(
             Section(f"{name.capitalize()} player", [table if choices else "It has nothing to choose."])
         )
@@ -111,9 +111,9 @@ def _stack_page(result: Equilibrium) -> Page:
         [", ".join(map(str, place)), value, gap]
         for place, value, gap in zip(places, values[:MAX_ROWS], gaps, strict=False)
     ]
-    blocks: list[Picture | Table] = [
+    blocks: list[Picture | PageTable] = [
         Picture(strategies.of_stack(result), "Each game's value, and how many actions its strategies use."),
-        Table(Listing(["Game", "Value", "Gap"], rows, ["", "z.7g", ".1e"]), length=len(values)),
+        PageTable(Listing(["Game", "Value", "Gap"], rows, ["", "z.7g", ".1e"]), length=len(values)),
     ]
     facts = {
         "Games": len(values),

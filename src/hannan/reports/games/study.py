@@ -6,7 +6,7 @@ from hannan.games.matrix.normal_form import NormalForm
 from hannan.games.study.result import Study
 from hannan.reports import text
 from hannan.reports.games import curves, triangle
-from hannan.reports.page import Page, Picture, Section, Table
+from hannan.reports.page import Page, PageTable, Picture, Section
 from hannan.reports.views import Drawings
 
 _CAPTIONS = {
@@ -69,11 +69,11 @@ def _finding(study: Study, lines: list[dict[str, Any]]) -> str:
     return f"The least gap is that of {first}." + f" The greatest is that of {last}." * (len(lines) > 1)
 
 
-def _ranking(study: Study) -> Table:
+def _ranking(study: Study) -> PageTable:
     caption = (
         "The gap is the most that the two players together could gain by changing strategy; it is 0 at an "
         "equilibrium. The bound is proved for the run as it was made; a dash means that there is no proof. "
         "The rate is the slope of the gap on log axes over the later rounds: −0.5 is 1/√T, and −1 is 1/T. "
         "A pair of parameters such as L=3/4 gives the row player's and the column player's."
     )
-    return Table(study.listing(), caption)
+    return PageTable(study.listing(), caption)

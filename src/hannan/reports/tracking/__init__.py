@@ -4,7 +4,7 @@ from typing import Any
 
 from hannan._listing import Listing
 from hannan.reports import text
-from hannan.reports.page import Page, Picture, Section, Table
+from hannan.reports.page import Page, PageTable, Picture, Section
 from hannan.reports.tracking import layouts
 from hannan.reports.views import Drawings, not_a_result
 from hannan.tracking.result import Tracking
@@ -66,7 +66,7 @@ def _finding(result: Tracking) -> str:
     return f"The least total loss is that of {best}. The greatest is that of {others[-1]}."
 
 
-def _ranking(result: Tracking) -> Table:
+def _ranking(result: Tracking) -> PageTable:
     meaning = (
         "Sleeping regret is the largest regret to an expert over the rounds in which that expert is awake."
         if result.sleeps
@@ -74,21 +74,21 @@ def _ranking(result: Tracking) -> Table:
         "the stated number of segments."
     )
     caption = f"{meaning} The bound on the first is proved for this run; a dash means that there is no proof."
-    return Table(result.listing(), caption)
+    return PageTable(result.listing(), caption)
 
 
-def _worst_intervals(result: Tracking) -> Table:
+def _worst_intervals(result: Tracking) -> PageTable:
     rows = []
     for entry in result.entries:
         if entry.worst is not None:
             regret, start, stop = entry.worst
             rows.append([entry.name, start, stop, regret, entry.learner.interval_bound(stop - start)])
     caption = "Each learner's worst interval. Rounds count from 0, and the stop is excluded."
-    return Table(Listing(["Learner", "Start", "Stop", "Regret", "Bound"], rows), caption)
+    return PageTable(Listing(["Learner", "Start", "Stop", "Regret", "Bound"], rows), caption)
 
 
-def _by_expert(result: Tracking) -> Table:
+def _by_expert(result: Tracking) -> PageTable:
     regrets = [entry.sleeping.tolist() for entry in result.entries if entry.sleeping is not None]
     rows = list(zip(result.experts, result.awake.sum(axis=0).tolist(), *regrets, strict=True))
     header = ["Expert", "Rounds awake", *(entry.name for entry in result.entries)]
-    return Table(Listing(header, rows), "Each learner's regret to each expert.")
+    return PageTable(Listing(header, rows), "Each learner's regret to each expert.")
