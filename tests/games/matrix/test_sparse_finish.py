@@ -39,7 +39,7 @@ def answers(payoffs, value, start=None, budget=1e12):
     game = hn.game(scipy.sparse.csr_array(payoffs))
     simplex = Simplex(game.payoff, game.steps, value, budget)
     if start is not None:
-        simplex.believe(screen.beliefs(start, (-payoffs @ start[1], start[0] @ payoffs), game.steps))
+        simplex.believe(screen.beliefs(start, (-payoffs @ start[1], start[0] @ payoffs), game.steps), 1.0)
     return [hn.gap(payoffs, *(side / side.sum() for side in found)) for found in simplex.solve() if found]
 
 

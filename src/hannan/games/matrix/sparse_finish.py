@@ -28,7 +28,7 @@ _OPENING_PER_ENTRY, _OPENING_PER_ACTION = 2400, 10_000
 _LONG_LINE = 20
 # It takes over once the learners have cost what it would. If its factors prove it this many times dearer, it
 # goes on only if it is nearly done.
-_SURPRISE = 3
+_SURPRISE = 6
 # The other methods join in after this many rounds, if it would cost more than this many operations.
 _WAIT, _DEAR = 60, 1e10
 # In a game this small the dense finish is quick, so the interior point gets one early attempt at most.
@@ -95,7 +95,7 @@ class SparseFinish:
         value = dot(row, sparse.matrix @ column) or self._range  # A wrong sign soon ends the pivots.
         if row.min() < row.max() or column.min() < column.max():
             simplex = Simplex(sparse.payoff, sparse.steps, value, budget)
-            simplex.believe(screen.beliefs(estimate.plans, estimate.losses, sparse.steps))
+            simplex.believe(self._beliefs(estimate), estimate.gap)
             yield from simplex.solve()
         elif sparse.entries >= _LONG_LINE * max(sparse.shape) and not self._tolerance:
             yield from Simplex(
@@ -111,12 +111,15 @@ class SparseFinish:
         dense_cost = played * subgame.pivot_cost(played, played)
         budget = min(max(2 * dense_cost, self._opening), MAX_OPERATIONS)
         simplex = Simplex(sparse.payoff, sparse.steps, _value(estimate), budget)
-        self._surcharge = simplex.believe(screen.beliefs(estimate.plans, estimate.losses, sparse.steps))
+        self._surcharge = simplex.believe(self._beliefs(estimate), estimate.gap)
         if self._cost(estimate) > _SURPRISE * spent:
             yield from simplex.solve(spent)
         else:
             yield from simplex.solve()
             self._surcharge = math.inf
+
+    def _beliefs(self, estimate: Estimate) -> screen.Beliefs:
+        return screen.beliefs(estimate.plans, estimate.losses, self._sparse.steps)
 
     def _follow_path(self, estimate: Estimate) -> Iterator[Pair | None]:
         rough = (self._tolerance or 0.0) >= self._accuracy * self._range

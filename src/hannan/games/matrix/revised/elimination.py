@@ -13,9 +13,8 @@ from hannan._vectors import Offsets, Vector
 from hannan.games.rings import Rings
 from hannan.games.sparse_payoff import Indices, SparseRows
 
+_THRESHOLD = 0.2  # A pivot is at least this share of the best in its line.
 _INDEPENDENT = 1e-7  # An action with no larger entry left depends on those already chosen.
-_MOST_FILL = 3 * 10**7
-_FILL_PER_ENTRY = 40
 _OPERATIONS_PER_ENTRY = 30
 
 
@@ -37,15 +36,15 @@ class Elimination(NamedTuple):
     seen: Offsets  # By action, the last line that was seen to hold it.
 
     @classmethod
-    def of(cls, given: SparseRows) -> "Elimination":
-        size, entries = len(given.start) - 1, len(given.entry)
-        capacity = entries + min(_FILL_PER_ENTRY * (entries + size), _MOST_FILL)
+    def of(cls, given: SparseRows, fill: int) -> "Elimination":
+        """With no action chosen, and room for this many new entries."""
+        size, capacity = len(given.start) - 1, len(given.entry) + 1 + fill
         pool = np.empty(capacity, np.uint32), np.empty(capacity), np.zeros(2 * size + 1, np.int64)
         room, mates, ranks, seen = np.full((4, size), -1)
         appeal, pivots, spread = np.zeros((3, size))
         return cls(given, *pool, room, appeal, Rings.empty(size), mates, ranks, pivots, spread, seen)
 
-    def run(self, leaders: int, threshold: float, limit: float) -> float:
+    def run(self, leaders: int, limit: float) -> float:
         """Choose as many independent actions as there are among those with appeal.
 
         Each pivot is in the shortest line of the first `leaders` actions. Returns the operations, or infinity
@@ -56,7 +55,7 @@ class Elimination(NamedTuple):
             first = self.queue.pop()
             if first < 0:
                 break
-            second, pivot = self.choose(first, threshold)
+            second, pivot = self.choose(first)
             self.appeal[first] = 0.0
             if second < 0:
                 continue
@@ -96,7 +95,7 @@ class Elimination(NamedTuple):
         self.ends[-1] = stop
         return count
 
-    def choose(self, action: int, threshold: float) -> tuple[int, float]:
+    def choose(self, action: int) -> tuple[int, float]:
         """The shortest line's action and entry, among those near the largest entry times appeal; or −1."""
         others, line = part(self.others, self.ends, 2 * action), part(self.entries, self.ends, 2 * action)
         peak, chosen, pivot, shortest = 0.0, -1, 0.0, np.inf
@@ -105,7 +104,7 @@ class Elimination(NamedTuple):
         for k in range(len(others) if peak > _INDEPENDENT else 0):
             other = others[k]
             share = abs(line[k]) * self.appeal[other] / peak
-            if share >= threshold and self.length(other) - share < shortest:
+            if share >= _THRESHOLD and self.length(other) - share < shortest:
                 chosen, pivot, shortest = other, line[k], self.length(other) - share
         return chosen, pivot
 

@@ -21,14 +21,14 @@ from hannan.games.matrix.screen import Beliefs
 from hannan.games.matrix.tableau import padded
 from hannan.games.sparse_payoff import SparsePayoff, SparseRows
 
-# The first basis has the rows of this much merit, and for each a likely column of that much.
-_LIKELY_ROW, _LIKELY_COLUMN = 0.03, -0.07
-# A pivot of the factors is at least this share of the best in its line: when choosing columns, and later.
-_CHOOSY, _STABLE = 0.5, 0.1
-# The first guide is the estimate, perturbed by this share of its usual size. Later ones are the values.
-_DOUBT = 0.005
-_FIRST_PERTURBATION, _SHRINK = 1e-5, 1e-3
-_FACTORS_SHARE, _BATCH_SHARE = 1 / 4, 1 / 12  # Of the budget.
+# In proportion to the estimate's error: the merit that the first basis asks of a row and of a column, and the
+# perturbation of the first guide.
+_LIKELY_ROW, _LIKELY_COLUMN, _DOUBT = 0.3, -0.7, 0.03
+_LEAST_ERROR, _MOST_ERROR = 1e-4, 0.1
+_FIRST_PERTURBATION, _SHRINK = 1e-5, 1e-3  # Of the later guides, which are the values themselves.
+# Of the budget: the operations in one factorisation, its entries, and the operations in a batch of pivots.
+_FACTORS_SHARE, _FILL_SHARE, _BATCH_SHARE = 1 / 4, 1 / 200, 1 / 12
+_MOST_FILL = 3 * 10**7
 _MOST_PER_BATCH = 2**29  # Operations, after which Python can see Ctrl-C.
 
 
@@ -59,23 +59,23 @@ class Simplex:
         _scale(lines, signed, self._scales)
         self._unit = magnitude(lines.entry)
         rescale(lines.entry, 1 / self._unit)
-        self._factors = Elimination.of(lines)
+        self._factors = Elimination.of(lines, int(min(_FILL_SHARE * budget, _MOST_FILL)))
 
         self._jitter = 1.0 + np.random.default_rng(0).random(2 * self._size)
         self._half, self._perturbation = int(value > 0), _FIRST_PERTURBATION  # The other has nothing to mend.
         self._guide = self._scales + self._perturbation * self._jitter[: self._size]
 
-    def believe(self, beliefs: Beliefs) -> float:
+    def believe(self, beliefs: Beliefs, gap: float) -> float:
         """Put the likely actions into play. Returns what their factors add to a pivot's cost, or infinity."""
-        row, column = beliefs
-        appeal = (column.merit > _LIKELY_COLUMN) * column.weight * len(column.weight)
-        if not self._factor(self._by_action([row.merit > _LIKELY_ROW, appeal]), self._rows, _CHOOSY):
+        (row, column), error = beliefs, np.clip(gap / abs(self._value), _LEAST_ERROR, _MOST_ERROR)
+        appeal = (column.merit > _LIKELY_COLUMN * error) * column.weight * len(column.weight)
+        if not self._factor(self._by_action([row.merit > _LIKELY_ROW * error, appeal]), self._rows):
             return math.inf
         played = self._factors.ranks >= 0
         plans = self._by_action([side.weight * side.scale for side in beliefs])
         guide = self._by_action([abs(side.shortfall / side.scale) for side in beliefs]) * self._scales
         guide[played] = plans[played] * self._unit / self._scales[played]
-        self._guide = (guide + _DOUBT * guide.mean() * self._jitter[: self._size]) / abs(self._value)
+        self._guide = (guide + _DOUBT * error * guide.mean() * self._jitter[: self._size]) / abs(self._value)
         self._half = 0
         return OPERATIONS_PER_STEP * np.diff(self._factors.ends)[::2][played].sum() + self._spent / ROOM
 
@@ -97,11 +97,11 @@ class Simplex:
             if reason not in (MENDED, FULL) or pivots.made == 0:
                 return
             self._spent += pivots.operations
-            self._factor(played, self._size, _STABLE)
+            self._factor(played, self._size)
 
-    def _factor(self, appeal: Vector | Mask, leaders: int, threshold: float) -> bool:
+    def _factor(self, appeal: Vector | Mask, leaders: int) -> bool:
         self._factors.appeal[:] = appeal
-        self._spent += native(self._factors).run(leaders, threshold, _FACTORS_SHARE * self._budget)
+        self._spent += native(self._factors).run(leaders, _FACTORS_SHARE * self._budget)
         return self._spent <= self._budget
 
     def _pivot(self, pivots: Pivots) -> Generator[None, None, int]:
