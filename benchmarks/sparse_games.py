@@ -1,14 +1,18 @@
 """`solve` beside HiGHS on games that are nearly all zeros, one thread each."""
 
+import functools
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+from threadpoolctl import threadpool_limits
 
+import hannan as hn
+from benchmarks.linear_programs import faster_highs, relative_gap
 from benchmarks.matrices import against_highs
 from benchmarks.sparse_families import BASIC, HELD_OUT, OTHERS, Family
-from benchmarks.timing import Row, benchmark
+from benchmarks.timing import Row, benchmark, race, seconds, spell
 
 EVERY = BASIC | OTHERS | HELD_OUT
 PEER_LIMIT = 10.0
@@ -50,4 +54,13 @@ def thousand_actions(seed: int) -> Iterator[Row]:
 
 @benchmark
 def ten_thousand_actions(seed: int) -> Iterator[Row]:
-    return against_highs(matrices(EVERY, seed, 10_000), 2, 2, PEER_LIMIT)
+    """Here `solve` may settle for a tolerance, which counts as a miss whatever its time."""
+    with threadpool_limits(1):
+        for name, payoffs in matrices(EVERY, seed, 10_000):
+            solve = functools.partial(hn.solve, payoffs, threads=1)
+            result, theirs = solve(), faster_highs(payoffs, PEER_LIMIT)
+            gap = relative_gap(payoffs, result.row, result.column)
+            if gap <= 1e-12:
+                yield race(name, seconds(solve), theirs.label, theirs.seconds, 2)
+            else:
+                yield Row(name, f"only to {gap:.0e}", f"{theirs.label}: {spell(theirs.seconds)}", 0.0, 2)

@@ -5,8 +5,8 @@ import scipy.sparse
 
 import hannan as hn
 from hannan.games.matrix import finish, screen, sparse, sparse_finish
-from hannan.games.matrix.revised import lines
-from hannan.games.matrix.revised.simplex import Simplex
+from hannan.games.matrix.revised import updates
+from hannan.games.matrix.revised.simplex import RevisedSimplex
 from hannan.games.trees import finish as tree_finish
 
 
@@ -37,7 +37,7 @@ def cycle(n):
 def answers(payoffs, value, start=None, budget=1e12):
     """The gap of each answer that the simplex method offers."""
     game = hn.game(scipy.sparse.csr_array(payoffs))
-    simplex = Simplex(game.payoff, game.steps, value, budget)
+    simplex = RevisedSimplex(game.payoff, game.steps, value, budget)
     if start is not None:
         simplex.believe(screen.beliefs(start, (-payoffs @ start[1], start[0] @ payoffs), game.steps), 1.0)
     return [hn.gap(payoffs, *(side / side.sum() for side in found)) for found in simplex.solve() if found]
@@ -68,7 +68,7 @@ def test_pivots_alone_solve_a_game(name):
 @pytest.mark.parametrize("shape", [(1, 1), (1, 9), (57, 61), (64, 64), (41, 130), (130, 41)])
 @pytest.mark.parametrize("room", [2, 150])
 def test_awkward_shapes_ties_and_poor_starts(shape, room, monkeypatch):
-    monkeypatch.setattr(lines, "ROOM", room)
+    monkeypatch.setattr(updates, "ROOM", room)
     random = np.random.default_rng(shape)
     i, j = np.ogrid[: shape[0], : shape[1]]
     payoffs = (abs(i / shape[0] - j / shape[1]) * min(shape) < 2) * random.integers(1, 3, shape) * 1.0
@@ -132,10 +132,12 @@ def test_a_game_past_every_method_settles_for_a_stated_tolerance(monkeypatch, no
     assert 1e-10 < result.gap <= result.tolerance == 1e-6 * payoffs.max()
 
 
-def test_a_small_game_past_the_other_methods_ends(monkeypatch, no_dense_finish):
-    monkeypatch.setattr(sparse_finish, "MAX_OPERATIONS", 1)
-    result = hn.solve(scipy.sparse.csr_array(sparse_games()["shuffled band"]), max_seconds=20)
-    assert result.converged
+@pytest.mark.parametrize("tol", [1e-3, 1e-7, 1e-11])
+def test_a_tolerance_is_met(tol, check):
+    for payoffs in (sparse_games()["shuffled band"], cycle(301)):
+        result = hn.solve(payoffs, tol=tol)
+        check(payoffs, result, exact=False)
+        assert result.gap <= tol
 
 
 @pytest.mark.kernels

@@ -13,14 +13,14 @@ from hannan.games.game import COLUMN, ROW, Estimate, Pair
 from hannan.games.matrix import screen, subgame
 from hannan.games.matrix.finish import Finish
 from hannan.games.matrix.readable import ReadableGame
-from hannan.games.matrix.revised.simplex import Simplex
+from hannan.games.matrix.revised.simplex import RevisedSimplex
 from hannan.games.rounding import ROUNDING
 
 if TYPE_CHECKING:
     from hannan.games.matrix.sparse import SparseGame
     from hannan.games.trees.finish import TreeFinisher
 
-MAX_OPERATIONS = 2e11  # By the simplex method.
+MAX_OPERATIONS = 5e11  # By the simplex method.
 
 # Before any learning, the simplex method gets this many operations for each entry and each action.
 _OPENING_PER_ENTRY, _OPENING_PER_ACTION = 2400, 10_000
@@ -53,13 +53,14 @@ class SparseFinish:
     def __init__(self, game: ReadableGame, sparse: "SparseGame", tolerance: float | None) -> None:
         self._sparse, self._tolerance, self._dense = sparse, tolerance, Finish(game, tolerance, opens=False)
         self._range, self._accuracy = float(np.ptp(sparse.payoff_limits)), game.accuracy
+        self._fallback = self._accuracy * self._range  # The gap that `solve` would settle for.
         self._opening = _OPENING_PER_ENTRY * sparse.entries + _OPENING_PER_ACTION * sum(sparse.shape)
         # What the factors add to a pivot, which otherwise costs a round. Infinite after a failure.
         self._surcharge = 0.0
         self._history: list[tuple[int, float]] = []  # Each estimate's rounds and gap.
 
     def fits(self, estimate: Estimate) -> bool:
-        if estimate.rounds == 0 or estimate.gap > self._accuracy * self._range or self._racing(estimate):
+        if estimate.rounds == 0 or estimate.gap > self._fallback or self._racing(estimate):
             return True
         return self._cost(estimate) <= MAX_OPERATIONS or self._dense.fits(estimate) or self._interior_may_help
 
@@ -94,23 +95,25 @@ class SparseFinish:
         sparse, (row, column), budget = self._sparse, estimate.plans, self._opening
         value = dot(row, sparse.matrix @ column) or self._range  # A wrong sign soon ends the pivots.
         if row.min() < row.max() or column.min() < column.max():
-            simplex = Simplex(sparse.payoff, sparse.steps, value, budget)
+            simplex = RevisedSimplex(sparse.payoff, sparse.steps, value, budget)
             simplex.believe(self._beliefs(estimate), estimate.gap)
             yield from simplex.solve()
         elif sparse.entries >= _LONG_LINE * max(sparse.shape) and not self._tolerance:
-            yield from Simplex(
-                sparse.payoff, (np.ones(len(row)), np.ones(len(column))), value, budget
-            ).solve()
+            even = np.ones(len(row)), np.ones(len(column))
+            yield from RevisedSimplex(sparse.payoff, even, value, budget).solve()
 
     def _take_over(self, estimate: Estimate) -> Iterator[Pair | None]:
         sparse, spent, cost = self._sparse, estimate.operations, self._cost(estimate)
-        # The learners may reach a tolerance first: their gap falls about as rounds^−1.5.
-        if spent < cost or (self._tolerance and (estimate.gap / self._tolerance) ** (2 / 3) <= 4):
+        # Where the learners would now stop, it must be known whether the factors fit at all.
+        decisive = self._surcharge == 0 and _DEAR < cost <= MAX_OPERATIONS and estimate.gap <= self._fallback
+        # They may reach a tolerance first: their gap falls about as rounds^−1.5.
+        near = self._tolerance and spent * (estimate.gap / self._tolerance) ** (2 / 3) <= 4 * cost
+        if near or not (decisive or spent >= cost):
             return
         played = _played(estimate)
         dense_cost = played * subgame.pivot_cost(played, played)
         budget = min(max(2 * dense_cost, self._opening), MAX_OPERATIONS)
-        simplex = Simplex(sparse.payoff, sparse.steps, _value(estimate), budget)
+        simplex = RevisedSimplex(sparse.payoff, sparse.steps, _value(estimate), budget)
         self._surcharge = simplex.believe(self._beliefs(estimate), estimate.gap)
         if self._cost(estimate) > _SURPRISE * spent:
             yield from simplex.solve(spent)
@@ -122,7 +125,7 @@ class SparseFinish:
         return screen.beliefs(estimate.plans, estimate.losses, self._sparse.steps)
 
     def _follow_path(self, estimate: Estimate) -> Iterator[Pair | None]:
-        rough = (self._tolerance or 0.0) >= self._accuracy * self._range
+        rough = (self._tolerance or 0.0) >= self._fallback
         late = self._surcharge == math.inf or estimate.rounds > 2 * _WAIT
         if not (rough or (late and math.prod(self._sparse.shape) <= _SMALL)) and self._interior_may_help:
             row, column = (np.append(plan, 1.0) for plan in estimate.plans)

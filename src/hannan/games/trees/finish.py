@@ -11,7 +11,7 @@ from hannan.games.rounding import ROUNDING
 from hannan.games.trees import treeplex
 from hannan.games.trees.interior import CentralPath, NewtonSystem
 from hannan.games.trees.ordering import Ordering, minimum_degree
-from hannan.games.trees.subgame import SequenceForm, Subgame
+from hannan.games.trees.subgame import PrunedGame, SequenceForm
 
 MAX_WORK = 2e10  # Multiplications in one factorisation.
 
@@ -19,11 +19,12 @@ MAX_WORK = 2e10  # Multiplications in one factorisation.
 # the gap is near the caller's tolerance, which the learners then usually reach first.
 _WAIT, _WAIT_IF_NEAR, _NEAR = 2000, 40_000, 1000
 # The first subgame may cost this many times the learning, plus a flat sum, and all of them this much more.
-_EAGERNESS, _FLAT_SUM, _OVERRUN = 5, 2e8, 10
+_EAGERNESS, _FLAT_SUM, _OVERRUN = 2, 1e8, 10
+_IF_WHOLE = 6  # A first subgame that drops nothing will not need another, and may cost this much more.
 _SCREEN = 1e-3  # An action is dropped if it is played less than this share of uniform play.
 _LARGEST_SHARE = 0.45  # Past this share of the sequences, one solve of the whole game is cheaper.
 _FIRST_STEPS = 4  # Besides these, the interior point takes about a step for each digit.
-_NEXT_CHECK = 0.03  # The whole game is looked at each time that the gap has shrunk by this.
+_FIRST_CHECK, _NEXT_CHECK = 0.1, 1e-3  # The whole game is looked at when the gap has shrunk by these.
 _POLISHED = 0.01  # An answer that is only just exact is held back for a step, which gains three digits.
 _ROUGH = 30  # The gap of the plans can be this far below the central path's own measure of it.
 
@@ -75,26 +76,26 @@ class TreeFinisher:
         paid, cost_of_whole, widened = 0.0, math.inf, True
         steps = _FIRST_STEPS + math.log10(max(gap / self._goal, 1.0))
         while widened:
-            subgame = Subgame(self._game, screen.kept)
+            subgame = PrunedGame(self._game, screen.kept)
             # After a failure the screen stays, since it may be what keeps a huge payoff out.
             if not self.failures and (subgame.size > _LARGEST_SHARE * self._size or paid > cost_of_whole):
                 screen.kept = [np.ones_like(mask) for mask in screen.kept]
-                subgame = Subgame(self._game, screen.kept)
+                subgame = PrunedGame(self._game, screen.kept)
             system = NewtonSystem(subgame)
             ordering = minimum_degree(system.matrix, MAX_WORK)
             self.too_large = ordering is None
             if ordering is None:
                 return
-            cost = steps * _step_cost(ordering)
-            if paid + cost > (_OVERRUN * budget if paid else budget):
+            cost, whole = steps * _step_cost(ordering), all(mask.all() for mask in screen.kept)
+            if paid + cost > budget * (_OVERRUN if paid else _IF_WHOLE if whole else 1):
                 return
             paid, cost_of_whole = paid + cost, steps * _step_cost(ordering, self._size / subgame.size)
             path = CentralPath(system, ordering, subgame.restrict(screen.latest), self.failures)
-            widened = yield from self._follow(path, subgame, screen, gap if screen.drops_any else 0.0)
+            widened = yield from self._follow(path, subgame, screen, 0.0 if whole else _FIRST_CHECK * gap)
         self.failures += 1
 
     def _follow(
-        self, path: CentralPath, subgame: Subgame, screen: "_Screen", check: float
+        self, path: CentralPath, subgame: PrunedGame, screen: "_Screen", check: float
     ) -> Generator[Pair | None, None, bool]:
         """Offer the subgame's answers. Stop, and say so, at the first that a dropped action beats."""
         held: list[Pair] = []
@@ -121,8 +122,8 @@ class TreeFinisher:
 
 def _step_cost(ordering: Ordering, growth: float = 1.0) -> float:
     """In the operations of learning, for a game with `growth` times the sequences of the one ordered."""
-    passes = 100 * ordering.counts.sum() + 700 * len(ordering.order)
-    return 2 * ordering.work * growth**2 + passes * growth + 1e6
+    factors = 2 * ordering.work + 100 * ordering.counts.sum()
+    return factors * growth**2 + 700 * len(ordering.order) * growth + 1e6
 
 
 class _Screen:
@@ -136,10 +137,6 @@ class _Screen:
             for tree, strategy in zip(game.trees, self.latest, strict=True)
         ]
         self.defaults = list(map(treeplex.strategy_of, game.trees, map(np.multiply, self.latest, self.kept)))
-
-    @property
-    def drops_any(self) -> bool:
-        return not all(mask.all() for mask in self.kept)
 
     def widen(self, plans: Pair) -> bool:
         """Keep every action that beats all those kept at its set, and say whether there was any."""

@@ -5,7 +5,6 @@ it leads to, less the value of its own set; w ≥ 0, z ≥ 0 and z·w = 0. Newto
 """
 
 import contextlib
-import itertools
 import math
 from collections.abc import Iterator
 
@@ -18,7 +17,7 @@ from hannan.games.game import ROW, Pair
 from hannan.games.trees import treeplex
 from hannan.games.trees.factor import Factors, PivotedFactors
 from hannan.games.trees.ordering import Ordering
-from hannan.games.trees.subgame import Subgame
+from hannan.games.trees.subgame import PrunedGame
 
 _MOST_STEPS = 80
 _LEAST_MIX, _MOST_MIX = 1e-6, 0.3  # The share of uniform play in the first point.
@@ -36,19 +35,19 @@ class NewtonSystem:
     Its unknowns are the joint plan, then a value for each set. A line of the column player's is negated.
     """
 
-    def __init__(self, game: Subgame) -> None:
+    def __init__(self, game: PrunedGame) -> None:
         rows, columns, payoffs = game.payoffs()
         self.tree, self.owner, self.unit = game.tree, treeplex.owners(game.tree), magnitude(payoffs) or 1.0
-        self.counts = [*game.sequences, 1, *game.sets]
+        self.counts = [*game.sequences, 1, *game.sets]  # Of the unknowns of each kind.
         self.sign = np.repeat([1.0, -1.0, 1.0, 1.0, -1.0], self.counts)
         count = len(self.owner)
         values = np.arange(count + 1, len(self.sign))
+        # The payoffs, then each sequence with its own set, and each set with the sequence before it.
         i = np.concatenate([rows, np.arange(count), self.tree.parent])
         j = np.concatenate([columns, values[self.owner], values])
         upper = np.concatenate([payoffs / -self.unit, -self.sign[:count], self.sign[values]])
-        self.matrix = sparse.csr_array(
-            (np.tile(upper, 2), (np.concatenate([j, i]), np.concatenate([i, j]))), (len(self.sign),) * 2
-        )
+        places = np.concatenate([j, i]), np.concatenate([i, j])
+        self.matrix = sparse.csr_array((np.tile(upper, 2), places), (len(self.sign),) * 2)
         self._absolute = abs(self.matrix)
 
     def losses(self, plan: Vector) -> Vector:
@@ -155,13 +154,12 @@ class CentralPath:
         A player's plan, with the other's values and regrets, is a linear programme with its own length.
         """
         z, w, counts = self._z, self._w, self._system.counts
+        rows, columns = slice(counts[ROW]), slice(counts[ROW], None)
         row, column = (
             share / max(_fastest_fall(z[own], dz[own]), _fastest_fall(w[other], dw[other]), share)
-            for own, other in itertools.permutations((slice(counts[ROW]), slice(counts[ROW], None)))
+            for own, other in ((rows, columns), (columns, rows))
         )
-        return np.array([row, column, 0, column, row]).repeat(counts), np.array([column, row]).repeat(
-            counts[:2]
-        )
+        return np.repeat([row, column, 0, column, row], counts), np.repeat([column, row], counts[:2])
 
 
 @kernel

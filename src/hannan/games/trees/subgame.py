@@ -41,7 +41,7 @@ class SequenceForm:
         return SequenceForm(self.trees, abs(self.matrix))
 
 
-class Subgame:
+class PrunedGame:
     """The game in which only the kept actions are allowed, less the sets with nothing then at stake.
 
     Attributes:

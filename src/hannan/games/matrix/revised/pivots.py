@@ -14,8 +14,8 @@ from hannan._jit import native, state
 from hannan._jit.lanes import LANES, Lanes, first_lane, full, greatest_lane, load, maximum, store, where
 from hannan._vectors import Mask, Offsets, Vector
 from hannan.games.matrix.products import aligned
-from hannan.games.matrix.revised.basis import Basis
-from hannan.games.matrix.revised.lines import NEGLIGIBLE, Lines
+from hannan.games.matrix.revised.substitution import Substitution
+from hannan.games.matrix.revised.updates import NEGLIGIBLE, Updates
 
 NOISE = 1e-12  # Values above −NOISE count as 0.
 OPERATIONS_PER_STEP = 24  # A step is a link of the basis, or a chunk of a line.
@@ -24,6 +24,7 @@ MENDED, PAUSED, FULL, STUCK = range(4)
 
 # A pivot may overshoot the guide by the leeway, if that makes it larger.
 _LEEWAY, _LEAST_PIVOT = 1e-11, 1e-9
+_LEAST_SCORE = 1e-300  # Of a negative value, even if its norm has overflowed.
 _SAMPLES = 4
 # The entries of `counts`.
 _LINES, _OPERATIONS = range(2)
@@ -33,8 +34,8 @@ _LINES, _OPERATIONS = range(2)
 class Pivots(NamedTuple):
     """The vectors are by place, and only the basic places count."""
 
-    basis: Basis
-    lines: Lines
+    basis: Substitution
+    updates: Updates
     variables: Offsets  # Twice the action, plus 1 for its weight; or −1 where the place is not basic.
     values: Vector
     guide: Vector  # Perturbed values, which stay positive in the half that is not being mended.
@@ -44,7 +45,7 @@ class Pivots(NamedTuple):
     counts: Offsets
 
     @classmethod
-    def start(cls, basis: Basis, played: Mask, idle_slacks: Vector, guide: Vector) -> "Pivots":
+    def start(cls, basis: Substitution, played: Mask, idle_slacks: Vector, guide: Vector) -> "Pivots":
         """No pivots yet. The vectors are by action, and the slacks are those when all weights are 0."""
         places = 2 * len(played)
         basic, variables = np.where(played, places - 1 - basis.slacks, basis.slacks), np.full(places, -1)
@@ -61,7 +62,7 @@ class Pivots(NamedTuple):
             follow(1, x, 0.0)
         norms[:] = 1.0 + (signs**2).mean(axis=0)
         counts = np.zeros(2, np.int64)
-        return cls(basis, Lines.empty(places), variables, values, guides, norms, kept, scratch, counts)
+        return cls(basis, Updates.empty(places), variables, values, guides, norms, kept, scratch, counts)
 
     @property
     def made(self) -> int:
@@ -79,12 +80,12 @@ class Pivots(NamedTuple):
 
     def mend(self, half: int, limit: int) -> int:
         """Pivot until no value in a half is negative, or the count of operations has passed the limit."""
-        lines, counts, variables = self.lines, self.counts, self.variables
+        updates, counts, variables = self.updates, self.counts, self.variables
         while True:
             leaving, line = self.steepest(half), counts[_LINES]
             if leaving < 0:
                 return MENDED
-            if lines.start[line] + len(self.values) // LANES > len(lines.scales):
+            if max(line, updates.start[line]) + len(self.values) // LANES > len(updates.scales):
                 return FULL
             if counts[_OPERATIONS] > limit:
                 return PAUSED
@@ -94,7 +95,7 @@ class Pivots(NamedTuple):
                 return STUCK
             self.read(entering, half, line + 1)
             norms = self.norms[entering], self.norms[leaving]
-            for k in range(2):
+            for k in range(2):  # Two calls would be compiled twice.
                 self.exchange(line + k, (entering, leaving)[k], (-pivot, pivot)[k], norms[k])
             variables[leaving], variables[entering] = variables[entering] ^ 1, variables[leaving] ^ 1
             counts[_LINES] += 2
@@ -104,22 +105,21 @@ class Pivots(NamedTuple):
         best = -1, 0.0
         for block in range(self.basis.halves[half, 1], self.basis.halves[half, 2], LANES):
             values = load(self.values, block)
-            best = self.better(
-                best, block, where(values < -NOISE, values * values / load(self.norms, block), 0.0)
-            )
+            scores = maximum(values * values / load(self.norms, block), _LEAST_SCORE)
+            best = self.better(best, block, where(values < -NOISE, scores, 0.0))
         return best[0]
 
     def ratio_test(self, line: int) -> tuple[int, float]:
         """Harris's rule: the place and size of the largest fall among guides that reach 0 nearly first."""
-        lines, speeds, best = self.lines, full(0.0), (-1, _LEAST_PIVOT)
-        chunks = range(lines.start[line], lines.start[line + 1])
-        for chunk in chunks:
-            falls, guide = -1.0 * load(lines.entries, chunk * LANES), load(self.guide, lines.firsts[chunk])
+        start, entries, firsts = self.updates.start, self.updates.entries, self.updates.firsts
+        speeds, best = full(0.0), (-1, _LEAST_PIVOT)
+        for chunk in range(start[line], start[line + 1]):
+            falls, guide = -1.0 * load(entries, chunk * LANES), load(self.guide, firsts[chunk])
             speeds = maximum(falls / (guide + _LEEWAY), speeds)
         speed = greatest_lane(speeds)
-        for chunk in chunks:
-            falls, guide = -1.0 * load(lines.entries, chunk * LANES), load(self.guide, lines.firsts[chunk])
-            best = self.better(best, lines.firsts[chunk], where(falls >= speed * guide, falls, 0.0))
+        for chunk in range(start[line], start[line + 1]):
+            falls, guide = -1.0 * load(entries, chunk * LANES), load(self.guide, firsts[chunk])
+            best = self.better(best, firsts[chunk], where(falls >= speed * guide, falls, 0.0))
         return best
 
     def better(self, best: tuple[int, float], first: int, scores: Lanes) -> tuple[int, float]:
@@ -137,17 +137,17 @@ class Pivots(NamedTuple):
         steps = self.basis.follow(half, x, NEGLIGIBLE) + len(x) // LANES
         for block in range(first, stop, LANES):
             store(x, block, load(x, block) * load(self.kept, block))
-        self.counts[_OPERATIONS] += OPERATIONS_PER_STEP * (steps + self.lines.add_to(place, x))
-        self.norms[place] = 1.0 + self.lines.take(line, x, first, stop)
+        self.counts[_OPERATIONS] += OPERATIONS_PER_STEP * (steps + self.updates.add_to(place, x))
+        self.norms[place] = 1.0 + self.updates.take(line, x, first, stop)
 
     def exchange(self, line: int, place: int, pivot: float, norm: float) -> None:
         """Move along a line until the variable in this place is 0, and put the one that rose there."""
-        lines, values, guide, norms = self.lines, self.values, self.guide, self.norms
+        updates, values, guide, norms = self.updates, self.values, self.guide, self.norms
         step, guide_step, growth = values[place] / pivot, guide[place] / pivot, norm / (pivot * pivot)
         values[place] = guide[place] = norms[place] = self.kept[place] = 0.0
-        lines.keep(line, place, pivot)
-        for chunk in range(lines.start[line], lines.start[line + 1]):
-            first, entries = lines.firsts[chunk], load(lines.entries, chunk * LANES)
+        updates.keep(line, place, pivot)
+        for chunk in range(updates.start[line], updates.start[line + 1]):
+            first, entries = updates.firsts[chunk], load(updates.entries, chunk * LANES)
             store(values, first, load(values, first) - step * entries)
             store(guide, first, abs(load(guide, first) - guide_step * entries))
             store(norms, first, maximum(load(norms, first), growth * entries * entries + 1.0))

@@ -13,10 +13,10 @@ import numpy as np
 from hannan._jit import kernel, native, part
 from hannan._vectors import Mask, Vector, magnitude, rescale
 from hannan.games.game import COLUMN, ROW, Pair
-from hannan.games.matrix.revised.basis import Basis
 from hannan.games.matrix.revised.elimination import Elimination
-from hannan.games.matrix.revised.lines import ROOM
 from hannan.games.matrix.revised.pivots import FULL, MENDED, NOISE, OPERATIONS_PER_STEP, PAUSED, Pivots
+from hannan.games.matrix.revised.substitution import Substitution
+from hannan.games.matrix.revised.updates import ROOM
 from hannan.games.matrix.screen import Beliefs
 from hannan.games.matrix.tableau import padded
 from hannan.games.sparse_payoff import SparsePayoff, SparseRows
@@ -32,7 +32,7 @@ _MOST_FILL = 3 * 10**7
 _MOST_PER_BATCH = 2**29  # Operations, after which Python can see Ctrl-C.
 
 
-class Simplex:
+class RevisedSimplex:
     """One attempt at a game. It starts with no action played, unless `believe` chooses some.
 
     Args:
@@ -87,7 +87,7 @@ class Simplex:
         """
         self._budget = min(self._budget, self._spent + limit)
         while self._spent < self._budget:
-            played, basis = self._factors.ranks >= 0, Basis.of(self._factors, self._rows)
+            played, basis = self._factors.ranks >= 0, Substitution.of(self._factors, self._rows)
             pivots = Pivots.start(basis, played, self._idle_slacks, self._guide)
             reason = yield from self._pivot(pivots)
             played, values, self._guide = pivots.by_action()

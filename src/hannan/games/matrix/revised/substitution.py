@@ -25,7 +25,7 @@ _CANCELLED = 1e-15
 
 
 @state
-class Basis(NamedTuple):
+class Substitution(NamedTuple):
     """Links, by which a share of one variable is added to a later one."""
 
     halves: Offsets  # For each half: where it starts, where its basic variables do, and where it stops.
@@ -36,7 +36,7 @@ class Basis(NamedTuple):
     shares: Vector
 
     @classmethod
-    def of(cls, factors: Elimination, rows: int) -> "Basis":
+    def of(cls, factors: Elimination, rows: int) -> "Substitution":
         """The basis in which the chosen actions are played. Each side's number must fill whole registers."""
         size = len(factors.ranks)
         halves, slacks = np.array([[0, size - rows, size], [size, size + rows, 2 * size]]), []

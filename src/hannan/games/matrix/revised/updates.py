@@ -18,7 +18,7 @@ ROOM = 150  # For this many pivots, if their lines are dense.
 
 
 @state
-class Lines(NamedTuple):
+class Updates(NamedTuple):
     """Lines 2t and 2t + 1 are those of pivot t."""
 
     start: Offsets  # For each line, its first chunk.
@@ -30,7 +30,7 @@ class Lines(NamedTuple):
     latest: Offsets  # For each block of places, the last such chunk.
 
     @classmethod
-    def empty(cls, places: int) -> "Lines":
+    def empty(cls, places: int) -> "Updates":
         chunks = ROOM * places // (2 * LANES)
         start, firsts, owners, earlier = np.empty((4, chunks + 1), np.int64)
         start[0] = 0
