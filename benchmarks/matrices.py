@@ -14,8 +14,6 @@ from benchmarks.timing import Row, benchmark, geometric_mean, race, seconds
 
 # QuantEcon can cycle on ties, so it is stopped after this many pivots.
 PIVOTS = 5_000
-# On the applied games, HiGHS is stopped after this many seconds, once it has lost by more than the target.
-PATIENCE = 4.0
 
 
 def our_seconds(payoffs: np.ndarray) -> float:
@@ -29,7 +27,10 @@ def our_seconds(payoffs: np.ndarray) -> float:
 def against_highs(
     games: matrix_families.Games, each: float, mean: float, limit: float = 30.0
 ) -> Iterator[Row]:
-    """A row for each game and one for their geometric mean, with these two targets."""
+    """A row for each game and one for their geometric mean, with these two targets.
+
+    HiGHS is stopped after `limit` seconds, but not before it has lost by more than the target.
+    """
     rows = []
     with threadpool_limits(1):
         for name, payoffs in games:
@@ -62,14 +63,14 @@ def awkward_families(seed: int) -> Iterator[Row]:
 
 @benchmark
 def applied_100(seed: int) -> Iterator[Row]:
-    return against_highs(matrix_families.applied(seed, 100), each=10, mean=10, limit=PATIENCE)
+    return against_highs(matrix_families.applied(seed, 100), each=10, mean=10)
 
 
 @benchmark
 def applied_1000(seed: int) -> Iterator[Row]:
-    return against_highs(matrix_families.applied(seed, 1000), each=10, mean=10, limit=PATIENCE)
+    return against_highs(matrix_families.applied(seed, 1000), each=10, mean=10, limit=3)
 
 
 @benchmark
 def applied_3000(seed: int) -> Iterator[Row]:
-    return against_highs(matrix_families.applied(seed, 3000), each=10, mean=10, limit=PATIENCE)
+    return against_highs(matrix_families.applied(seed, 3000), each=10, mean=10, limit=1)

@@ -23,8 +23,8 @@ _PIVOTS_PER_PLAYED_ACTION = 4
 _CROWDED = 0.42
 # The next subgame's cost counts this many times more if the last was crowded, and less if it came close.
 _ODDS = 4
-# Ties hide which actions matter, so subgames that keep having saddle points lead nowhere.
-_MOST_SADDLES = 2
+# Subgames that keep having saddle points lead nowhere. One that seems close counts twice: it is due to ties.
+_MOST_SADDLES = 3
 
 
 def budget(game: "ReadableGame") -> float:
@@ -43,10 +43,12 @@ def opening(game: "ReadableGame", losses: Pair) -> Iterator[Equilibrium]:
 
         losses, played = (-payoffs[ROW], payoffs[COLUMN]), np.count_nonzero(result.row)
         beating = [screen.beating(*side, result.tolerance) for side in zip(kept, losses, strict=True)]
-        saddles += played == 1
-        if saddles == _MOST_SADDLES or not any(beating):
+        close = sum(beating) < FIRST_SIZE
+        if played == 1:
+            saddles += 2 if close else 1
+        if saddles >= _MOST_SADDLES or not any(beating):
             return
-        odds = 1 / _ODDS if sum(beating) < FIRST_SIZE else _ODDS if played > _CROWDED * max(shape) else 1
+        odds = 1 / _ODDS if close else _ODDS if played > _CROWDED * max(shape) else 1
         kept = tuple(map(_renewed, kept, (result.row, result.column), losses, beating))
         shape = screen.shape(kept)
         pivots = _PIVOTS_PER_PLAYED_ACTION * played
