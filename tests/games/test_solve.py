@@ -127,3 +127,17 @@ assert not {"pandas", "scipy.sparse", "scipy.optimize", "matplotlib"} & set(sys.
 assert not sys.modules["hannan.games.loop"].advance.signatures
 """
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+@pytest.mark.parametrize("shape", [(2, 2), (2, 3), (3, 2), (3, 3)])
+def test_a_textbook_table_of_pairs_is_one_game(shape):
+    payoffs = np.random.default_rng(0).integers(-9, 9, shape)
+    expected = hn.solve(payoffs)
+    result = hn.solve([[(a, 10 - a) for a in row] for row in payoffs.tolist()])
+    assert (result.value, *result.row) == (expected.value, *expected.row)
+    with pytest.raises(ValueError, match="general-sum"):
+        hn.solve([[(a, a * a) for a in row] for row in payoffs.tolist()])
+
+
+def test_two_tables_with_tuples_for_rows_are_not_pairs():
+    assert hn.solve([[(3, -1), (-2, 1)], [(-3, 1), (2, -1)]]).row == pytest.approx([3 / 7, 4 / 7])

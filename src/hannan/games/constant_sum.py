@@ -1,17 +1,14 @@
 """Check that what one player wins, the other loses."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from hannan._vectors import Vector
+from hannan._wording import Place
 
 ROUNDING = 1e-13
 
 
-def require_constant_sum(
-    first: Vector, second: Vector, place: Callable[[int], str], rounding: float = ROUNDING
-) -> None:
+def require_constant_sum(first: Vector, second: Vector, place: Place, rounding: float = ROUNDING) -> None:
     """Refuse two players' finite payoffs unless every pair has the same sum, to rounding.
 
     Args:

@@ -26,11 +26,12 @@ def matrix_game(
     """The game with these payoffs to the row player.
 
     Args:
-        payoffs: An array, nested lists, a sparse matrix or a data frame; a stack of matrices in one array; or
-            a list of the two players' payoffs, which must add up to a constant.
+        payoffs: An array, nested lists, a sparse matrix or a data frame; a stack of matrices in one array;
+            or both players' payoffs, as two tables or a tuple in each cell, which must add up to a constant.
         row_labels, column_labels: The actions' names, by default a data frame's own.
     """
     if type(payoffs) is not np.ndarray:
+        payoffs = _unpaired(payoffs)
         if isinstance(payoffs, list | tuple) and len(payoffs) == 2 and all(map(_is_table, payoffs)):
             return _constant_sum(payoffs, row_labels, column_labels)
         if hasattr(payoffs, "columns"):
@@ -55,6 +56,18 @@ def matrix_game(
     game = kind(matrix, row_labels, column_labels)
     game.check()
     return game
+
+
+def _unpaired(payoffs: Any) -> Any:
+    """A textbook's table, with a tuple of both payoffs in each cell, as two tables. Else what was given."""
+    row = payoffs[0] if type(payoffs) is list and payoffs else None
+    if not (type(row) is list and row and type(row[0]) is tuple):
+        return payoffs
+    pairs = _real_array(payoffs)
+    # Two tables with tuples for rows look the same, but for their sums.
+    if pairs.shape[2:] != (2,) or (len(pairs) == 2 and not np.allclose(pairs.sum(axis=2), pairs[0, 0].sum())):
+        return payoffs
+    return [pairs[..., 0], pairs[..., 1]]
 
 
 def _is_table(item: Any) -> bool:
