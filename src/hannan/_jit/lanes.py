@@ -18,7 +18,10 @@ from numpy.typing import NDArray
 
 # Whatever the processor, a vector of a multiple of this length fills whole registers.
 MOST_LANES = 8
-LANES = MOST_LANES if "+avx512f" in (numba.config.CPU_FEATURES or codegen.get_host_cpu_features()) else 4
+_FEATURES = (
+    codegen.get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
+)
+LANES = MOST_LANES if "+avx512f" in _FEATURES else 4
 
 Lanes = NDArray[np.float64]
 Flags = NDArray[np.bool_]
