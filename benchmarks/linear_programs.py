@@ -1,12 +1,16 @@
 """The peers that solve a matrix game as a linear program, and a judge that owes nothing to hannan."""
 
 import math
+import multiprocessing
 import time
 from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse
 from scipy.optimize import linprog
+
+_HUGE = 4_000_000  # Stored payoffs.
+_SECONDS_TO_START = 3
 
 
 class Answer(NamedTuple):
@@ -48,10 +52,21 @@ def highs(payoffs: Any, method: str, limit: float) -> Answer:
     return Answer(method, elapsed, gap)
 
 
+def _highs_apart(payoffs: Any, method: str, limit: float) -> Answer:
+    """In a process that can be ended: on a huge game, HiGHS can run for many minutes past its limit."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        pool.apply(highs, (np.eye(2), method, limit))
+        try:
+            return pool.apply_async(highs, (payoffs, method, limit)).get(limit + _SECONDS_TO_START)
+        except multiprocessing.TimeoutError:
+            return Answer(method, limit, math.inf)
+
+
 def faster_highs(payoffs: Any, limit: float = 30.0) -> Answer:
     """Interior point or dual simplex. The second is stopped once it has lost."""
-    first = highs(payoffs, "highs-ipm", limit)
-    second = highs(payoffs, "highs-ds", first.seconds if first.gap < math.inf else limit)
+    run = _highs_apart if payoffs.size > _HUGE else highs
+    first = run(payoffs, "highs-ipm", limit)
+    second = run(payoffs, "highs-ds", first.seconds if first.gap < math.inf else limit)
     return min(first, second, key=lambda answer: (answer.gap == math.inf, answer.seconds))
 
 

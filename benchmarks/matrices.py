@@ -73,4 +73,4 @@ def applied_1000(seed: int) -> Iterator[Row]:
 
 @benchmark
 def applied_3000(seed: int) -> Iterator[Row]:
-    return against_highs(matrix_families.applied(seed, 3000), each=10, mean=10, limit=1)
+    return against_highs(matrix_families.applied(seed, 3000), each=10, mean=10, limit=3)
