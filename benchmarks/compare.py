@@ -1,8 +1,5 @@
 """`self_play` and `compare` beside what a researcher would write with NumPy."""
 
-import subprocess
-import sys
-import tempfile
 from collections.abc import Iterator
 
 import numpy as np
@@ -18,12 +15,6 @@ from hannan.games.study.entrants import DEFAULT
 # The plain learners of the default study.
 NAMES = [name for name in RULES if name in DEFAULT]
 SELF_PLAY_SIZES = ((10, 2000), (100, 1000), (1000, 200))  # Actions and rounds.
-
-_SCRIPT = """
-import sys, numpy as np
-from benchmarks.numpy_learners import final_gaps
-print(final_gaps(np.loadtxt(sys.argv[1], delimiter=","), sys.argv[2:], 10_000))
-"""
 
 
 class OwnHedge(numpy_learners.Hedge):
@@ -71,26 +62,10 @@ def _study(title: str, learners: list[object], rules: list[str], payoffs: np.nda
     )
 
 
-def _command(payoffs: np.ndarray) -> Row:
-    def run(*arguments: str) -> None:
-        subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
-
-    with tempfile.TemporaryDirectory() as folder:
-        path = f"{folder}/game.csv"
-        np.savetxt(path, payoffs, delimiter=",")
-        return duel(
-            f"`hannan compare`, 9 learners, {len(payoffs):,} actions, 10,000 rounds",
-            lambda: run("-m", "hannan", "compare", path, *(f"--learner={name}" for name in NAMES)),
-            "NumPy script",
-            lambda: run("-c", _SCRIPT, path, *NAMES),
-        )
-
-
 @benchmark
 def studies(seed: int) -> Iterator[Row]:
     for actions, rounds in ((10, 10_000), (300, 10_000), (1000, 1000), (3000, 100)):
         yield _study("9 learners", [*NAMES], NAMES, _payoffs(seed, actions), rounds)
-    yield from (_command(_payoffs(seed, actions)) for actions in (10, 300))
 
 
 @benchmark

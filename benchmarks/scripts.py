@@ -48,13 +48,7 @@ def solve_tree(name: str, tolerance: str) -> float:
 
 
 def compare(path: str, rounds: str) -> list[float]:
-    """Only the final gaps: no curve, bound or time."""
-    payoffs, gaps = _read(path), []
-    for name in LEARNERS:
-        players = map(numpy_learners.RULES[name], payoffs.shape)
-        row, column = numpy_learners.self_play(payoffs, *players, int(rounds))
-        gaps.append((payoffs @ column).max() - (row @ payoffs).min())
-    return gaps
+    return numpy_learners.final_gaps(_read(path), list(LEARNERS), int(rounds))
 
 
 def track(path: str) -> list[tuple[float, float]]:
