@@ -66,7 +66,7 @@ def duel(
     """A row from two calls, timed in turns after ours is warmed up. Their times are divided by `per`."""
     ours()
     turns: list[tuple[float, float]] = []
-    while len(turns) < 5 and sum(map(sum, turns)) < 1:
+    while len(turns) < 3 or (len(turns) < 5 and sum(map(sum, turns)) < 1):
         turns.append((seconds(ours, 0.005), seconds(theirs, 0.005)))
     our_times, their_times = zip(*turns, strict=True)
     return race(case, min(our_times) / per[0], peer, min(their_times) / per[1], target)

@@ -4,9 +4,9 @@ import concurrent.futures
 import copy
 import functools
 import multiprocessing
-import resource
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -94,5 +94,6 @@ def _solve_million() -> tuple[int, float, float, float]:
     game: Any = hn.game(MILLION)
     built = time.perf_counter()
     assert hn.solve(game, tol=GAP * np.ptp(game.payoff_limits)).converged
-    peak = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    # getrusage would report the parent's peak if that were higher.
+    peak = 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
     return sum(len(tree.parent) for tree in game.trees), built - began, time.perf_counter() - built, peak
