@@ -39,7 +39,7 @@ def solve(
 
     The value is the most that the row player can be sure of: the greatest over x of the least over y of xᵀAy.
     By default the answer is exact to rounding. For a game too large for that, the default tolerance is 1e-4
-    of the range of the payoffs, and the result's `tolerance` says so.
+    of the range of the payoffs, or 1e-6 for a sparse matrix, and the result's `tolerance` says so.
 
     Args:
         game: Payoffs to the row player: an array, nested lists, a data frame, a sparse matrix, a stack of
