@@ -198,3 +198,15 @@ def test_margins_fit_long_labels_and_large_numbers(letter):
         figure = hn.plot(result, kind=kind)
         assert_fits(figure)
         assert not any(axes.yaxis.get_offset_text().get_text() for axes in figure.axes)
+
+
+@pytest.mark.parametrize("setting", ["figure.constrained_layout.use", "figure.autolayout"])
+def test_a_users_default_layout_moves_no_margin(setting):
+    def corners():
+        figure = hn.plot(hn.solve(G))
+        figure.draw_without_rendering()
+        return [axes.get_position().bounds for axes in figure.axes]
+
+    usual = corners()
+    with matplotlib.rc_context({setting: True}):
+        assert corners() == usual

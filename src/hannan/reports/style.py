@@ -25,7 +25,8 @@ LINE = 1.3
 
 
 def blank(height: float, width: float = WIDTH) -> PaperFigure:
-    return PaperFigure(figsize=(width, height), layout="constrained", facecolor="white")
+    no_engine: Any = "none"  # None would defer to the user's rcParams. Matplotlib's stubs lack this value.
+    return PaperFigure(figsize=(width, height), layout=no_engine, facecolor="white")
 
 
 def panels(
@@ -63,7 +64,6 @@ def place(
         is_first = np.array([cell.is_first_col() for cell in cells])
         left = needs[is_first].max()
         across = min(needs[~is_first].max(initial=0) + 0.12, 0.9 * (width - left) / columns)
-    figure.set_layout_engine(None)
     figure.subplots_adjust(
         left=left / width,
         right=1 - right / width,
