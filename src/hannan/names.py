@@ -100,13 +100,18 @@ def _literal(word: str) -> Any:
 
 def call(factory: Callable[..., T], name: str, parameters: Mapping[str, Any]) -> T:
     """Call a factory with parameters that a user typed, in any letter case."""
-    accepted = {key.lower(): key for key in inspect.signature(factory).parameters}
+    signature = inspect.signature(factory)
+    accepted = {key.lower(): key for key in signature.parameters}
     arguments = {}
     for key, value in parameters.items():
         spelling = key.lower().replace("-", "_")
         if spelling not in accepted:
             raise unknown(f"{name} parameter", key, accepted.values())
         arguments[accepted[spelling]] = value
+    try:
+        signature.bind(**arguments)
+    except TypeError as error:
+        raise ValueError(f"{name}: {error}") from None
     return factory(**arguments)
 
 

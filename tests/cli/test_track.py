@@ -93,3 +93,16 @@ def test_bad_input_exits_with_a_message(hannan, arguments, text, message):
     outcome = hannan("track", *arguments, stdin=text)
     assert (outcome.status, outcome.out) == (2, "")
     assert message in outcome.err
+
+
+def test_the_weights_explain_each_learners_loss(hannan):
+    FRAME.to_csv("losses.csv", index=False)
+    outcome = hannan("track", "losses.csv", "--learner", "hedge,rm+", "--weights", "weights.csv", "--json")
+    weights = pd.read_csv("weights.csv", index_col=["learner", "round"])
+    assert list(weights) == ["weight_a", "weight_b", "weight_c"]
+    assert len(weights) == 2 * len(FRAME)
+    for learner in outcome.json["learners"]:
+        paid = weights.loc[learner["name"]].loc[FRAME.index].to_numpy() * FRAME.to_numpy()
+        assert paid.sum() == pytest.approx(learner["loss"])
+    for refused in ("losses.csv", "weights.json", "-"):
+        assert hannan("track", "losses.csv", "--weights", refused).status == 2

@@ -28,7 +28,7 @@ def command(
         str, typer.Argument(metavar="TABLE", help="A file with a header, or - for standard input.")
     ],
     reading: options.TableReading,
-    outputs: Outputs,
+    outputs: options.ResultOutputs,
     target: Annotated[str | None, _text("COLUMN", "The outcomes. By default y.")] = None,
     time: Annotated[str | None, _text("COLUMN", "The times. By default ds, or the only dates.")] = None,
     cutoff: Annotated[

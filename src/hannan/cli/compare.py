@@ -7,8 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import hannan
-from hannan.cli import options, terminal
-from hannan.cli.outputs import Outputs
+from hannan.cli import learners, options, terminal
 
 EXAMPLE = """hannan compare blotto --report study.html
 hannan compare rps --initial random --averaging last --plot gaps.pdf
@@ -19,13 +18,13 @@ hannan compare uniform:rows=50 --seeds 10 --sweep 0.1,1,10 --out curves.csv"""
 def command(
     game: options.GameArgument,
     reading: options.GameReading,
-    outputs: Outputs,
+    outputs: options.ResultOutputs,
     learner: Annotated[
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="Such as rm+, optimistic-hedge, adagrad-norm:gamma=0.5 or cfr+; repeat for more. "
-            "By default: the six AdaGrad learners, RM, RM+ and Hedge, each plain and optimistic.",
+            help="Such as rm+, optimistic-hedge, adagrad-norm:gamma=0.5, cfr+ or mine.py:MyLearner; repeat "
+            "for more. By default: the six AdaGrad learners, RM, RM+ and Hedge, each plain and optimistic.",
         ),
     ] = None,
     rounds: Annotated[
@@ -71,14 +70,14 @@ def command(
     from hannan import _parallel
     from hannan.games.study.instances import is_family
 
-    outputs.check(game)
+    outputs.check(game, *learners.files(learner))
     # A random family goes by its name, so that each seed can draw a game from it.
     by_name = is_family(game) and not Path(game[:255]).is_file()
     source = game if by_name else options.load_game(game, reading)
     with _parallel.cluster(scheduler) as executor, terminal.progress("Comparing") as update:
         study = hannan.compare(
             source,
-            options.learners(learner),
+            learners.chosen(learner),
             rounds,
             initial=initial.lower(),
             alternate=alternate,

@@ -9,7 +9,7 @@ from typing import Any
 
 import typer
 
-from hannan.cli import terminal
+from hannan.cli import learners, terminal
 
 DONE, MISSED, BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 0, 1, 2, 130, 141
 
@@ -27,8 +27,10 @@ def guarded(command: Callable[..., int | None]) -> Callable[..., None]:
         except BrokenPipeError:
             _discard_output()
             status = CLOSED_PIPE
-        except (ValueError, OSError, ImportError, MemoryError) as error:
-            terminal.note(f"Error: {_describe(error)}", style="red")
+        except Exception as error:
+            if (cause := _cause(error)) is None:
+                raise
+            terminal.note(f"Error: {cause}", style="red")
             _discard_output()
             status = BAD_INPUT
         raise typer.Exit(status)
@@ -47,12 +49,15 @@ def _run(command: Callable[[], int | None], most_threads: int | None) -> int:
     return status or DONE
 
 
-def _describe(error: Exception) -> str:
+def _cause(error: Exception) -> str | None:
+    """What a user can mend, or None for a fault of ours."""
+    if place := learners.place_in_own_code(error):
+        return f"{place}: {type(error).__name__}: {error}"
     if isinstance(error, MemoryError):
         return "there is not enough memory for this job"
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    return str(error)
+    return str(error) if isinstance(error, ValueError | OSError | ImportError) else None
 
 
 def _discard_output() -> None:

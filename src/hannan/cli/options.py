@@ -33,9 +33,10 @@ _FILE = ("sep", "decimal", "skip", "sheet")
 NumbersReading = Annotated[Reading, (*_FILE, "header", "index")]
 GameReading = Annotated[Reading, (*_FILE, "header", "index", "layout")]
 TableReading = Annotated[Reading, (*_FILE, "day_first")]
-_GROUPS = {group: typing.get_args(group) for group in (NumbersReading, GameReading, TableReading)} | {
-    Outputs: (Outputs, ("json", "out", "plot", "report"))
-}
+_RESULT = ("json", "out", "plot", "report")
+ResultOutputs = Annotated[Outputs, _RESULT]
+TrackingOutputs = Annotated[Outputs, (*_RESULT, "weights")]
+_GROUPS = [NumbersReading, GameReading, TableReading, ResultOutputs, TrackingOutputs]
 
 
 def _option(kind: Any, flags: str, metavar: str | None, description: str) -> Any:
@@ -49,6 +50,9 @@ _FIELDS = {
     ),
     "plot": _option(Path | None, "--plot", "FILE", "Draw the result as .png, .svg or .pdf."),
     "report": _option(Path | None, "--report", "FILE", "Write an HTML page about the result."),
+    "weights": _option(
+        Path | None, "--weights", "FILE", "Write each round's weights as .csv, .tsv or .parquet."
+    ),
     "sep": _option(str | None, "--sep", "CHAR", "The character between cells, or tab or space."),
     "decimal": _option(str | None, "--decimal", "MARK", "The decimal mark: . or ,"),
     "skip": _option(int | None, "--skip", "N", "The table starts after N lines."),
@@ -66,8 +70,8 @@ def expanded(command: Callable[..., int | None]) -> Callable[..., int | None]:
     """The command as Typer must see it, with each group of options spelt out after the command's own."""
     own, groups = [], {}
     for name, parameter in inspect.signature(command, eval_str=True).parameters.items():
-        if parameter.annotation in list(_GROUPS):
-            groups[name] = _GROUPS[parameter.annotation]
+        if parameter.annotation in _GROUPS:
+            groups[name] = typing.get_args(parameter.annotation)
         else:
             own.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
     defaults = {field: getattr(kind, field) for kind, fields in groups.values() for field in fields}
@@ -96,11 +100,6 @@ def count(typed: str) -> int:
         if number.is_integer():
             return int(number)
     raise typer.BadParameter(f"{text!r} is not a whole number")
-
-
-def learners(typed: list[str] | None) -> list[str] | None:
-    """The names given to --learner. A comma starts another name, unless a parameter follows it."""
-    return [name for names in typed for name in re.split(r",(?![^,:]*=)", names)] if typed else None
 
 
 def is_built_in(source: str) -> bool:

@@ -13,24 +13,28 @@ from hannan._listing import Listing
 from hannan.cli import terminal
 
 STANDARD_OUTPUT = Path("-")
-_SUFFIXES = {"out": (".csv", ".tsv", ".txt", ".parquet", ".json", ""), "plot": (".png", ".svg", ".pdf")}
+_TABLES = (".csv", ".tsv", ".txt", ".parquet", "")
+_SUFFIXES = {"out": (*_TABLES, ".json"), "weights": _TABLES, "plot": (".png", ".svg", ".pdf")}
 
 
 @dataclasses.dataclass(frozen=True)
 class Outputs:
-    """The options --json, --out, --plot and --report."""
+    """The options --json, --out, --plot and --report, and `track`'s --weights."""
 
     json: bool = False
     out: Path | None = None
     plot: Path | None = None
     report: Path | None = None
+    weights: Path | None = None
 
     def check(self, *inputs: _atomic.PathLike | None) -> None:
         """Refuse, before the work starts, a file that cannot be written or that is one of these inputs."""
         if self.json and self.out == STANDARD_OUTPUT:
             raise ValueError("--json and --out - cannot share standard output")
+        if self.weights == STANDARD_OUTPUT:
+            raise ValueError("--weights needs the name of a file")
         out = None if self.out == STANDARD_OUTPUT else self.out
-        wanted = {"out": out, "plot": self.plot, "report": self.report}
+        wanted = {"out": out, "plot": self.plot, "report": self.report, "weights": self.weights}
         files = {option: path for option, path in wanted.items() if path is not None}
         sources = ["/dev/stdin" if str(source) == "-" else source for source in inputs if source is not None]
         for option, path in files.items():
@@ -78,6 +82,8 @@ class Outputs:
             _atomic.write(self.out, results.to_json(summary()) + "\n")
         elif self.out is not None and self.out != STANDARD_OUTPUT:
             results.write_table(table(), self.out)
+        if self.weights is not None:
+            results.write_table(result.weights, self.weights)
         if self.plot is not None:
             hannan.plot(result, self.plot)
         if self.report is not None:

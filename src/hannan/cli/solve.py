@@ -9,7 +9,6 @@ import typer
 import hannan
 from hannan._listing import Listing
 from hannan.cli import failures, options, terminal
-from hannan.cli.outputs import Outputs
 
 if TYPE_CHECKING:
     from hannan.games.equilibrium import Equilibrium
@@ -25,7 +24,7 @@ MAX_LINES = 50
 def command(
     game: options.GameArgument,
     reading: options.GameReading,
-    outputs: Outputs,
+    outputs: options.ResultOutputs,
     tol: Annotated[
         float | None, typer.Option(metavar="GAP", help="Stop at this gap. By default, exact to rounding.")
     ] = None,

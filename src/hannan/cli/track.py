@@ -8,8 +8,7 @@ import typer
 
 import hannan
 from hannan._listing import WIDEST_CELL
-from hannan.cli import options, terminal
-from hannan.cli.outputs import Outputs
+from hannan.cli import learners, options, terminal
 from hannan.files.reading import Reading
 
 EXAMPLE = """hannan track swap
@@ -30,12 +29,13 @@ def command(
         ),
     ],
     reading: options.NumbersReading,
-    outputs: Outputs,
+    outputs: options.TrackingOutputs,
     learner: Annotated[
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="Such as ader, hedge:eta=0.5 or strongly-adaptive:schedule=dyadic; repeat for more. "
+            help="Such as ader, hedge:eta=0.5, strongly-adaptive:schedule=dyadic or mine.py:MyLearner; "
+            "repeat for more. "
             "By default: strongly-adaptive, adanormalhedge, coin-betting, adahedge, hedge and rm+.",
         ),
     ] = None,
@@ -56,7 +56,7 @@ def command(
     seed: Annotated[int | None, typer.Option(metavar="N", help="The seed of a random scenario.")] = None,
 ) -> None:
     """Let learners follow the best of some experts, and rank them by loss and regret."""
-    outputs.check(losses)
+    outputs.check(losses, *learners.files(learner))
     settings = {name: value for name, value in (("rounds", rounds), ("seed", seed)) if value is not None}
     is_file = not options.is_built_in(losses)
     if is_file and settings:
@@ -65,7 +65,7 @@ def command(
     with terminal.progress("Tracking") as update:
         result = hannan.track(
             source,
-            options.learners(learner),
+            learners.chosen(learner),
             segments,
             experts=expert or None,
             progress=lambda share: update(fraction=share),

@@ -121,6 +121,19 @@ class Tracking(Listed):
         return pd.DataFrame(self.rows()).astype({"bound": float})
 
     @property
+    def weights(self) -> "pd.DataFrame":
+        """A line for each learner and round: `learner`, `round` from 0, and `weight_<expert>`."""
+        import pandas as pd
+
+        keys = [[entry.name for entry in self.entries], range(len(self.losses))]
+        return pd.DataFrame(
+            np.concatenate([entry.points for entry in self.entries]),
+            pd.MultiIndex.from_product(keys, names=["learner", "round"]),
+            [f"weight_{expert}" for expert in self.experts],
+            copy=False,
+        ).reset_index()
+
+    @property
     def setting(self) -> str:
         rounds, experts = self.losses.shape
         size = f"{counted(rounds, 'round')}, {counted(experts, 'expert')}"
