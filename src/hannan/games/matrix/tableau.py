@@ -207,20 +207,22 @@ class Tableau(NamedTuple):
         return len(rows)
 
     def fold(self, first: int, stop: int) -> None:
-        """Apply the pending pivots to these rows of `base`, in tiles of eight rows that stay in registers."""
+        """Apply the pending pivots to these rows of `base`, in tiles of four by two registers."""
         base, factors, (m, n) = self.base, self.factors, self.base.shape
-        for i in range(first, stop, 8):
-            for j in range(0, n, LANES):
+        for i in range(first, stop, 4):
+            for j in range(0, n, 2 * LANES):
+                right = min(j + LANES, n - LANES)  # An odd last register is done twice, with one result.
                 s0, s1, s2, s3 = self.half_tile(i, j)
-                s4, s5, s6, s7 = self.half_tile(i + 4, j)
+                s4, s5, s6, s7 = self.half_tile(i, right)
                 for t in range(self.counts[PENDING]):
-                    w, x = factors[t][i:], load(factors[t], m + j)
+                    w, x, y = factors[t][i:], load(factors[t], m + j), load(factors[t], m + right)
                     s0, s1, s2, s3 = s0 + w[0] * x, s1 + w[1] * x, s2 + w[2] * x, s3 + w[3] * x
-                    s4, s5, s6, s7 = s4 + w[4] * x, s5 + w[5] * x, s6 + w[6] * x, s7 + w[7] * x
+                    s4, s5, s6, s7 = s4 + w[0] * y, s5 + w[1] * y, s6 + w[2] * y, s7 + w[3] * y
                 tile = (s0, s1, s2, s3, s4, s5, s6, s7)
-                for k in range(8):
+                for k in range(4):
                     store(base[i + k], j, tile[k])
-            for k in range(i, i + 8):
+                    store(base[i + k], right, tile[k + 4])
+            for k in range(i, i + 4):
                 self.norms[k] = 1.0 + dot(base[k], base[k])
 
     def half_tile(self, i: int, j: int) -> tuple[Lanes, Lanes, Lanes, Lanes]:
