@@ -62,6 +62,11 @@ def awkward_families(seed: int) -> Iterator[Row]:
 
 
 @benchmark
+def held_out_families(seed: int) -> Iterator[Row]:
+    return against_highs(matrix_families.held_out(seed), each=10, mean=10)
+
+
+@benchmark
 def applied_100(seed: int) -> Iterator[Row]:
     return against_highs(matrix_families.applied(seed, 100), each=10, mean=10)
 

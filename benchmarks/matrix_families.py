@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator
 
 import numpy as np
+import scipy.linalg
 import scipy.signal
 from scipy.special import expit
 
@@ -47,6 +48,34 @@ def awkward(seed: int, n: int = 1000) -> Games:
     yield "common factors", 1.0 * (np.gcd.outer(np.arange(2, n + 2), np.arange(2, n + 2)) > 1)
     yield "security, one guard", np.where(np.eye(n), random.random(n), -random.uniform(1, 10, n))
     yield "0/1, 100 × 10,000", 1.0 * (random.random((n // 10, 10 * n)) < 0.5)
+
+
+def held_out(seed: int, n: int = 1000) -> Games:
+    """Kinds of game on which none of the solver's constants was chosen."""
+    random = np.random.default_rng(seed)
+    normal, shape, x = random.standard_normal, (n, n), np.linspace(0, 1, n)[:, None]
+    (ours, theirs), numbers = random.random((2, n, 2)), np.arange(n)
+
+    def centred(table: np.ndarray) -> np.ndarray:
+        return table - table.mean(axis=0) - table.mean(axis=1, keepdims=True)
+
+    yield "Toeplitz", scipy.linalg.toeplitz(*normal((2, n)))
+    yield "Hankel", scipy.linalg.hankel(*normal((2, n)))
+    yield "triangular", np.triu(random.random(shape))
+    yield "log-normal", random.lognormal(0, 3, shape)
+    yield "Poisson counts", 1.0 * random.poisson(0.1, shape)
+    yield "Brownian sheet", normal(shape).cumsum(axis=0).cumsum(axis=1)
+    yield "centred random walks", centred(normal(shape).cumsum(axis=0)) + 1e-3 * normal(shape)
+    yield "distances in a square", np.linalg.norm(ours[:, None] - theirs, axis=2)
+    yield "root of the distance on a line", np.sqrt(np.abs(x - x.T))
+    yield "sinc kernel", np.sinc(60 * (x - x.T))
+    yield "Cauchy kernel", 1 / (1 + (50 * (x - x.T)) ** 2)
+    yield "exclusive or", 1.0 * (numbers[:, None] ^ numbers)
+    turns = np.outer(*(ours.T - 0.5))
+    yield "tournament on a circle", np.sign(turns - turns.T)
+    yield "diagonal plus rank one", np.diag(random.random(n)) + 0.01 * np.outer(*random.random((2, n)))
+    yield "inspection, with costs", -random.random(n) * (1 - 0.9 * np.eye(n)) - 1e-3 * random.random((n, 1))
+    yield "saturated rank 30", np.tanh(normal((n, 30)) @ normal((30, n)) / 3)
 
 
 def applied(seed: int, n: int) -> Games:
