@@ -14,6 +14,13 @@ T = TypeVar("T")
 
 MAX_LENGTH = 1000
 
+# What a column of labels is called: by pandas and R if its header was empty, and by people.
+UNNAMED = ("", "Unnamed: 0", "...1")
+OF_LABELS = re.compile(
+    r"t|(?i:#|id|index|rows?|rounds?|time|step|period|date|day|week|month|year|actions?|strateg(y|ies)"
+    r"|names?|labels?|unnamed: 0|\.\.\.1)"
+)
+
 # Class names, so that listing the learners loads none of them.
 LEARNERS = {
     "adagrad-norm": "AdaGradNorm",

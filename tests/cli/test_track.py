@@ -106,3 +106,15 @@ def test_the_weights_explain_each_learners_loss(hannan):
         assert paid.sum() == pytest.approx(learner["loss"])
     for refused in ("losses.csv", "weights.json", "-"):
         assert hannan("track", "losses.csv", "--weights", refused).status == 2
+
+
+@pytest.mark.parametrize("spelling", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d %b %Y"])
+@pytest.mark.parametrize("rows", [12, 40])
+@pytest.mark.parametrize("place", [0, 3])
+def test_the_newest_row_may_not_come_first_however_dates_are_spelt(hannan, spelling, rows, place):
+    frame = FRAME.head(rows).copy()
+    frame.insert(place, "date", DATES[:rows].strftime(spelling))
+    assert hannan("track", "-", *QUICK, stdin=frame.to_csv(index=False)).status == 0
+    backwards = frame[::-1].to_csv(index=False)
+    assert "oldest to the newest" in hannan("track", "-", *QUICK, stdin=backwards).err
+    assert hannan("track", "-", *QUICK, "--expert", "a", stdin=backwards).status == 0

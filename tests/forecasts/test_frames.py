@@ -55,11 +55,43 @@ def test_labelled_outcomes_and_forecasts_keep_their_labels(table):
     fit = hn.combine(frame["y"], frame[["m2", "m0"]], delay="1D")
     assert fit.experts == ["m2", "m0"]
     assert fit.table.index.equals(frame.index)
+    assert fit.table.sort_values("ds").index.equals(frame.index[::-1])
     assert_array_equal(fit.prediction, hn.combine(frame, experts=["M2", "m0"], delay=1).prediction)
     with pytest.raises(ValueError, match="different indexes"):
         hn.combine(frame["y"].sort_index(), frame[["m0"]])
     with pytest.raises(ValueError, match="'id' looks like an index"):
         hn.combine(frame["y"], frame[["m0"]].assign(id=1))
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda times: times.rename(None),
+        lambda times: times.date,
+        lambda times: times.strftime("%Y-%m-%d").rename(None),
+        lambda times: times.day_of_year.rename("t"),
+    ],
+)
+def test_an_index_of_times_orders_the_rows_however_it_is_spelt(table, spell):
+    frame = table().set_index("ds")
+    expected = hn.combine(frame).prediction[::-1]
+    backwards = frame.set_axis(spell(frame.index)).iloc[::-1]
+    assert_array_equal(hn.combine(backwards).prediction, expected)
+    assert_array_equal(hn.combine(backwards["y"], backwards.drop(columns="y")).prediction, expected)
+
+
+def test_a_pair_that_would_see_its_own_future_is_refused(table):
+    frame = pd.concat(dict.fromkeys("ab", table().set_index("ds")), names=["unique_id"])
+    with pytest.raises(ValueError, match="several series"):
+        hn.combine(frame["y"], frame.drop(columns="y"))
+    assert len(hn.combine(frame).streams) == 2
+    with pytest.raises(ValueError, match="'y' is the outcome itself"):
+        hn.combine(frame.loc["a", "y"], frame.loc["a"])
+
+
+def test_a_table_is_no_row_of_forecasts(table):
+    with pytest.raises(ValueError, match="one row"):
+        hn.Combiner().predict(table(1))
 
 
 def test_times_with_offsets_are_ordered_as_instants(table):

@@ -92,9 +92,22 @@ def test_a_first_column_that_only_rises_is_refused_until_it_is_settled():
     assert hn.track(frame, QUICK, experts=["x", "b"]).experts == ["x", "b"]
 
 
-def test_rows_from_newest_to_oldest_are_refused():
-    with pytest.raises(ValueError, match="newest to the oldest"):
-        hn.track(FRAME.set_index(pd.date_range("2024-01-01", periods=60).astype(str)[::-1]), QUICK)
+@pytest.mark.parametrize("spell", [lambda times: times, lambda times: times.astype(str)])
+@pytest.mark.parametrize(
+    ("freq", "order"), [("D", range(59, -1, -1)), ("min", range(59, -1, -1)), ("D", [*range(30)] * 2)]
+)
+def test_rows_out_of_order_are_refused(spell, freq, order):
+    times = spell(pd.date_range("2024-01-01", periods=60, freq=freq)[list(order)])
+    for frame in (FRAME.set_index(times), FRAME.assign(when=times)):
+        with pytest.raises(ValueError, match="oldest to the newest"):
+            hn.track(frame, QUICK)
+        assert hn.track(frame, QUICK, experts=FRAME.columns).losses.shape == FRAME.shape
+
+
+def test_the_clocks_may_go_back():
+    times = pd.date_range("2024-10-27", periods=60, freq="30min", tz="Europe/Paris").tz_localize(None)
+    assert not times.is_monotonic_increasing
+    assert hn.track(FRAME.set_index(times), QUICK).losses.shape == FRAME.shape
 
 
 def test_a_missing_value_of_any_library_is_a_sleeper():
@@ -146,3 +159,8 @@ def test_an_expert_who_is_seldom_awake_in_a_column_of_objects_is_kept(uncompiled
     rare = pd.Series([None] * 100, dtype=object)
     rare[7] = 0.25
     assert hn.track(pd.DataFrame({"usual": 0.5, "rare": rare}), "coin-betting").experts == ["usual", "rare"]
+
+
+def test_a_dictionary_of_columns_is_a_table():
+    result = hn.track({"a": [0.0, 1.0], "b": [1.0, 0.5]}, "rm+")
+    assert (result.experts, result["rm+"].loss) == (["a", "b"], 1.5)

@@ -85,9 +85,12 @@ def command(
 
 def _read(source: str, reading: Reading, experts: list[str] | None) -> Any:
     from hannan.files.tables import read_numbers
+    from hannan.tracking.frames import require_oldest_first
 
     table = read_numbers(source, reading, missing=True)
     terminal.note(table.note)
+    for dates in () if experts else table.sampled_dates():
+        require_oldest_first(dates)
     frame = table.frame[[table.column(name) for name in experts]] if experts else table.frame
     if (asleep := frame.isna().to_numpy().all(axis=1)).any():
         raise ValueError(

@@ -1,8 +1,9 @@
 """Read tables of losses and of forecasts into data frames."""
 
+import contextlib
 import dataclasses
 import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -50,6 +51,21 @@ class Table:
     def place(self, row: int, column: str) -> str:
         """The file, line and column of a cell, from its row's position and its column's name."""
         return self._body.place(row * self.frame.shape[1] + self.frame.columns.get_loc(column))
+
+    def sampled_dates(self) -> Iterator[np.ndarray]:
+        """Times from all along each column of dates that is not among the frame's.
+
+        Dates such as 03/04/2025 are read in the way that leaves fewer of them out of order.
+        """
+        grid, header = self._body.grid, self._body.header
+        others = sorted(set(range(grid.width)) - set(self._body.columns))
+        for cells in columns.samples(grid, header, others).values():
+            readings = []
+            for day_first in (True, False) if cells and all(map(is_date, cells)) else ():
+                with contextlib.suppress(ValueError):
+                    readings.append(parse_dates(pa.array(cells), day_first, str).times.to_numpy())
+            if readings:
+                yield min(readings, key=lambda times: np.count_nonzero(times[1:] < times[:-1]))
 
 
 def read_numbers(source: PathLike, reading: Reading | None = None, *, missing: bool = False) -> Table:
@@ -145,7 +161,7 @@ def _titles(grid: Grid) -> list[str]:
 
 def _only_numbers_rows(grid: Grid) -> bool:
     """Whether the first column is the index that pandas and R write unasked."""
-    is_unnamed = grid.top[0] in ("", "Unnamed: 0", "...1")
+    is_unnamed = grid.top[0] in names.UNNAMED
     return is_unnamed and pc.all(pc.ascii_is_decimal(grid.column(1, 0))).as_py()
 
 

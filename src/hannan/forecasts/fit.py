@@ -98,7 +98,9 @@ class Fit:
         ours = pd.DataFrame(
             np.column_stack([*results.values(), self.weights]), labels.index, [*results, *weights]
         )
-        return pd.concat([given, ours], axis=1)
+        table = pd.concat([given, ours], axis=1)
+        # pandas can neither sort nor merge by a name that both the index and a column have.
+        return table.rename_axis([None if name in table else name for name in table.index.names])
 
     def losses_of(self, forecasts: np.ndarray, rows: Positions | slice = slice(None)) -> np.ndarray:
         """The loss of a forecast for each of some rows. Several forecasters go along a first axis."""

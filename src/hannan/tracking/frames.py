@@ -40,11 +40,8 @@ def read_frame(frame: Any, experts: Any = None) -> LossColumns:
     if experts is None:
         chosen = [name for at, name in enumerate(values) if _is_expert(name, values[name], is_first=at == 0)]
         times = [values[name] for name in values.keys() - chosen]
-        if any(map(_runs_backwards, [*times, np.asarray(getattr(frame, "index", []))])):
-            raise ValueError(
-                "the rows seem to run from the newest to the oldest; sort them, or name the experts with "
-                "experts= (--expert) to play them as they stand"
-            )
+        for labels in (*times, np.asarray(getattr(frame, "index", []))):
+            require_oldest_first(labels)
     else:
         chosen = _named(experts, list(columns))
     if not chosen:
@@ -86,14 +83,21 @@ def _is_expert(name: str, values: np.ndarray, *, is_first: bool) -> bool:
     return True
 
 
-def _runs_backwards(values: np.ndarray) -> bool:
-    """Whether a column of labels holds times, newest first."""
-    sample = values[:: max(1, len(values) // 100)]
-    if sample.dtype.kind not in "iufM":
-        sample = sample.astype(str)
-        if not all(map(_ISO_DATE.match, sample)):
-            return False
-    return len(sample) > 2 and bool((sample[1:] < sample[:-1]).all())
+def require_oldest_first(labels: np.ndarray) -> None:
+    """Refuse a column of labels that counts down, or that holds dates which go back anywhere."""
+    sample = labels[:: max(1, len(labels) // 100)]
+    if sample.dtype.kind in "iuf":
+        goes_back = bool((sample[1:] < sample[:-1]).all())
+    else:
+        texts = np.array(list(map(str, sample)), str)
+        days = texts.astype("U10")  # Within a day, the clock may go back an hour.
+        falls = (days[1:] < days[:-1]).any() or (texts[1:] < texts[:-1]).all()
+        goes_back = bool(falls) and all(map(_ISO_DATE.match, days))
+    if len(sample) > 2 and goes_back:
+        raise ValueError(
+            "the rows do not run from the oldest to the newest; sort them, or name the experts with "
+            "experts= (--expert) to play them as they stand"
+        )
 
 
 def _warn(message: str) -> None:

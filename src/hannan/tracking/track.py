@@ -1,6 +1,6 @@
 """Run learners on a table of losses, and measure each in hindsight."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -95,6 +95,10 @@ class _Course:
 
 
 def _columns(source: Any, experts: Iterable[str] | None) -> frames.LossColumns:
+    if isinstance(source, Mapping):
+        import pandas as pd
+
+        source = pd.DataFrame(source)
     if frames.is_frame(source):
         return frames.read_frame(source, experts)
     if experts is not None:

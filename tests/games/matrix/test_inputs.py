@@ -1,5 +1,6 @@
 """What counts as a matrix, and what is refused."""
 
+import io
 import pickle
 from decimal import Decimal
 from fractions import Fraction
@@ -77,6 +78,49 @@ def test_frames_keep_their_labels(frame):
     result = pickle.loads(pickle.dumps(hn.solve(frame)))
     assert (result.row_labels, result.column_labels) == (["up", "down"], ["left", "right"])
     assert result.value == pytest.approx(1 / 7)
+
+
+@pytest.mark.parametrize("read", [pd.read_csv, pl.read_csv])
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        (",0,1\n0,3,-1\n1,-2,1", [0, 1]),
+        (",a,b\n7,3,-1\n2,-2,1", [7, 2]),
+        ("bid,.5,2\n.5,3,-1\n2,-2,1", [0.5, 2]),
+    ],
+)
+def test_numbered_labels_in_a_frames_first_column_are_no_payoffs(read, text, labels):
+    result = hn.solve(read(io.StringIO(text)))
+    assert (result.row_labels, result.value) == (labels, pytest.approx(1 / 7))
+
+
+@pytest.mark.parametrize("read", [pd.read_csv, pl.read_csv])
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("index,a,b\n0,3,-1\n1,-2,1", "'index', can be read two ways"),
+        ("soldiers,1,2\n4,3,-1\n5,-2,1", "'soldiers', can be read two ways"),
+        ("row,column,payoff\n0,0,3\n0,1,-1\n1,0,-2\n1,1,1", "'row', can be read two ways"),
+        ("agent,task,score\na,0,3\na,1,-1\nb,0,-2\nb,1,1", "pivot"),
+        ("agent,task,score\na,x,3\na,y,-1\nb,x,-2\nb,y,1", "pivot"),
+    ],
+)
+def test_a_frame_that_may_hold_labels_as_payoffs_is_refused(read, text, message):
+    with pytest.raises(ValueError, match=message):
+        hn.solve(read(io.StringIO(text)))
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        pd.DataFrame([[1, 2, 3], [2, 4, 0]]),
+        pd.DataFrame([[1, 2, 3], [2, 4, 0]], columns=["0", "1", "2"]),
+        pd.DataFrame([[1, 2, 3], [2, 4, 0]], ["boom", "bust"], ["index", "bonds", "cash"]),
+        pd.DataFrame([[1, 2], [2, 0]], columns=["day", "night"]),
+    ],
+)
+def test_a_first_column_of_payoffs_stays(frame):
+    assert np.array_equal(hn.game(frame).matrix, frame)
 
 
 def with_entry(shape, place, entry):
@@ -165,3 +209,11 @@ def test_built_in_games_follow_their_definitions():
     assert police[0, :3] / police[0, 1] == pytest.approx([0, 1, 1 + np.exp(-0.8)])
     assert not np.array_equal(hn.game("uniform", rows=2, seed=1).matrix, hn.game("uniform", rows=2).matrix)
     assert hn.solve("rps").row == pytest.approx([1 / 3] * 3)
+
+
+def test_a_series_numbers_the_actions_of_a_game_without_labels():
+    row, column = pd.Series([3 / 7, 4 / 7]), [2 / 7, 5 / 7]
+    counted = pd.Series([1, 1, 1, 1, 0, 0, 0]).value_counts(normalize=True)
+    for given in (row, row[::-1], counted, row.set_axis(["up", "down"])):
+        assert hn.gap(G, given, column) == pytest.approx(0)
+    assert hn.gap(G, pd.Series({1: 1.0}), column) == hn.gap(G, [0, 1], column)

@@ -2,21 +2,16 @@
 
 import itertools
 import math
-import re
 from collections.abc import Sequence
 from typing import NoReturn
 
+from hannan import names
 from hannan._wording import Place, counted, quoted
 from hannan.files.cells.numbers import Kind, kind_of, number
 from hannan.files.layout.grid import Grid
 from hannan.files.layout.outline import SAMPLE
 from hannan.files.reading import Reading
 
-# What people, pandas and R call a column of labels.
-NAMES_LABELS = re.compile(
-    r"t|(?i:#|id|index|rows?|rounds?|time|step|period|date|day|week|month|year|actions?|strateg(y|ies)"
-    r"|names?|labels?|unnamed: 0|\.\.\.1)"
-)
 _SIDES = {"header": "row", "index": "column"}
 
 
@@ -58,7 +53,7 @@ def _are_words(cells: Sequence[str]) -> bool:
 def _ends_in_labels(grid: Grid) -> bool:
     """Whether the first row is numbers and then the first of a column of words, and so no header."""
     *others, last = grid.top[-SAMPLE:]
-    if len(others) < 2 or kind_of(last) is not Kind.TEXT or NAMES_LABELS.fullmatch(last):
+    if len(others) < 2 or kind_of(last) is not Kind.TEXT or names.OF_LABELS.fullmatch(last):
         return False
     return _are_words(grid.sample(grid.width - 1)) and all(kind_of(cell) is Kind.VALUE for cell in others)
 
@@ -100,9 +95,8 @@ def _corner_shows_labels(corner: str, across: list[str], down: list[str]) -> boo
     if corner:
         is_named = "\\" in corner  # As in "kicker \ keeper".
         both_count = kind_of(corner) is Kind.TEXT and all(len(side) > 1 and _counts(side) for side in sides)
-        return (
-            is_named or both_count or (across == down and (has_words or bool(NAMES_LABELS.fullmatch(corner))))
-        )
+        is_mirrored = across == down and (has_words or bool(names.OF_LABELS.fullmatch(corner)))
+        return is_named or both_count or is_mirrored
     if has_words or not are_distinct:
         return has_words
     shortest, is_count = min(map(len, sides)), any(len(side) > 1 and _counts(side) for side in sides)
@@ -137,7 +131,7 @@ def _holds_numbered_labels(grid: Grid, cells: list[str], other_is_labelled: bool
     length -= other_is_labelled
     if lines == 1 or not cells:
         return False
-    is_named = other_is_labelled and bool(NAMES_LABELS.fullmatch(grid.top[0]))
+    is_named = other_is_labelled and bool(names.OF_LABELS.fullmatch(grid.top[0]))
     if is_named and option == "index" and lines > 2 and _rises(cells):
         return True
     # Some programs start a file with the numbers of rows and columns.

@@ -4,12 +4,12 @@ import dataclasses
 
 import numpy as np
 
+from hannan import names
 from hannan._vectors import Matrix, Vector
 from hannan.files.layout import columns, long_tables, totals
 from hannan.files.layout.body import Body
 from hannan.files.layout.grid import Grid
 from hannan.files.layout.labelled import LabelledBody, require_distinct
-from hannan.files.layout.margins import NAMES_LABELS
 from hannan.files.layout.pairs import find_pair_separator
 from hannan.files.reading import Reading
 from hannan.games.constant_sum import require_constant_sum
@@ -48,7 +48,7 @@ def _without_words(body: LabelledBody, reading: Reading) -> LabelledBody:
     if last not in body.columns or not columns.without_numbers(grid, body.header, [last]):
         return body
     title, cells = grid.top[last], grid.labels(body.header, last)
-    is_named = not body.header or not title or "\\" in title or bool(NAMES_LABELS.fullmatch(title))
+    is_named = not body.header or not title or "\\" in title or bool(names.OF_LABELS.fullmatch(title))
     are_labels = all(cells) and len(set(cells)) == len(cells)
     if is_named and are_labels and body.index is None and reading.index is None:
         return dataclasses.replace(body, columns=body.columns[:-1], index=last)

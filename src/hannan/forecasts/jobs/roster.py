@@ -66,6 +66,8 @@ class Roster:
 def _as_dict(forecasts: Any) -> dict[str, Any]:
     """A mapping or a pandas series, with its names as text."""
     is_series = hasattr(forecasts, "tolist")
+    if not is_series and hasattr(forecasts, "columns"):
+        raise ValueError("predict takes one row, such as table.iloc[0]; give a table to combine")
     pairs = (
         zip(forecasts.keys().tolist(), forecasts.tolist(), strict=True) if is_series else forecasts.items()
     )

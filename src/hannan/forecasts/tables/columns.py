@@ -77,7 +77,7 @@ def choose(frame: pd.DataFrame, given: Roles, trusted: Collection[str] = ()) -> 
         raise ValueError(f"cannot tell the outcome; name one of {_listed(free)} with {spelt('target')}")
     keys = found["by"] if given.by is not None else list(filter(None, [settle("by", called(["unique_id"]))]))
     issued = settle("cutoff", called(["cutoff"]))
-    dated = [name for name in free if name.strip().lower() in _TIMES[1] or _holds_dates(table[name])]
+    dated = [name for name in free if name.strip().lower() in _TIMES[1] or holds_dates(table[name])]
     periods = [name for name in called(_PERIODS) if table[name].is_unique or keys]
     when = settle("time", called(_TIMES[0]), dated, periods)
     if issued is not None and when is None:
@@ -105,7 +105,14 @@ def is_id(name: str) -> bool:
     return _ID.fullmatch(name.strip().lower()) is not None
 
 
-def _holds_dates(column: pd.Series) -> bool:
+def is_time(column: pd.Series) -> bool:
+    """Whether a column that stands alone, such as an index, says when its rows are from."""
+    word = str(column.name).strip().lower()
+    counts = word in _PERIODS and column.dtype.kind in "iuf" and column.is_unique
+    return counts or any(word in words for words in _TIMES) or holds_dates(column)
+
+
+def holds_dates(column: pd.Series) -> bool:
     if column.dtype.kind in "biuf":
         return False
     if pd.api.types.infer_dtype(column) in ("datetime64", "datetime", "date", "period"):

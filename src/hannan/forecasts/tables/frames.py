@@ -12,7 +12,7 @@ from hannan._vectors import Matrix, Vector
 from hannan.forecasts.learning.rows import Positions
 from hannan.forecasts.options import spelt
 from hannan.forecasts.tables import clock
-from hannan.forecasts.tables.columns import Columns, is_id
+from hannan.forecasts.tables.columns import Columns, holds_dates, is_id, is_time
 from hannan.forecasts.tables.observations import Key, Observations, PlaceInColumn, from_arrays, row_and_column
 from hannan.names import loosely
 
@@ -33,8 +33,8 @@ def as_frame(table: Any) -> pd.DataFrame:
         raise ValueError(f"two columns are called {frame.columns[frame.columns.duplicated()][0]!r}")
     for level, name in enumerate(frame.index.names):
         labels = frame.index.get_level_values(level)
-        is_dated = isinstance(labels, pd.DatetimeIndex | pd.PeriodIndex)
-        if name is None and is_dated and not any(kind.kind == "M" for kind in frame.dtypes):
+        is_dated = labels.dtype.kind not in "iu" and holds_dates(labels.to_series())
+        if name is None and is_dated and not any(holds_dates(column) for _, column in frame.items()):
             name = "time"
         if name is not None and str(name) not in frame.columns:
             # As categories, numbered labels cannot pass for an expert.
@@ -54,11 +54,17 @@ def from_pair(y: Any, forecasts: Any) -> Observations:
         raise ValueError(
             "y and forecasts have different indexes; align them first, or join them in one table"
         )
+    if indexes and indexes[0].nlevels > 1:
+        raise ValueError(
+            "an index with levels may hold several series; pass one table: forecasts.assign(y=y)"
+        )
     outcome = _numbers(y.rename("y"), row_and_column) if isinstance(y, pd.Series) else y
     if isinstance(forecasts, pd.DataFrame):
         table = as_frame(forecasts.reset_index(drop=True))
         if ids := list(filter(is_id, table.columns)):
             raise ValueError(f"the column {ids[0]!r} looks like an index; leave it out of the forecasts")
+        if isinstance(y, pd.Series) and isinstance(y.name, str) and y.equals(forecasts.get(y.name)):
+            raise ValueError(f"the column {y.name!r} is the outcome itself; leave it out of the forecasts")
         data = from_arrays(outcome, _matrix(table, list(table.columns), row_and_column))
         data = dataclasses.replace(data, experts=tuple(table.columns))
     else:
@@ -66,7 +72,7 @@ def from_pair(y: Any, forecasts: Any) -> Observations:
     if not indexes:
         return data
     index = indexes[0]
-    if not isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
+    if not is_time(index.to_series()):
         return dataclasses.replace(data, labels=pd.DataFrame(index=index))
     labels = index.to_frame(name="time" if index.name is None else str(index.name))
     time, offset, kind = _times(labels.iloc[:, 0], row_and_column)

@@ -11,6 +11,7 @@ from hannan.games.constant_sum import ROUNDING, require_constant_sum
 from hannan.games.game import COLUMN, ROW, SIDES
 from hannan.games.matrix import limits
 from hannan.games.matrix.dense import DenseGame
+from hannan.games.matrix.frames import from_frame
 from hannan.games.matrix.normal_form import Labels, NormalForm
 from hannan.games.matrix.products import Array
 from hannan.games.matrix.sparse import SparseGame
@@ -35,7 +36,7 @@ def matrix_game(
         if isinstance(payoffs, list | tuple) and len(payoffs) == 2 and all(map(_is_table, payoffs)):
             return _constant_sum(payoffs, row_labels, column_labels)
         if hasattr(payoffs, "columns"):
-            payoffs, own_rows, own_columns = _from_frame(payoffs)
+            payoffs, own_rows, own_columns = from_frame(payoffs)
             row_labels = own_rows if row_labels is None else row_labels
             column_labels = own_columns if column_labels is None else column_labels
     sparse = hasattr(payoffs, "tocsr")
@@ -74,31 +75,6 @@ def _is_table(item: Any) -> bool:
     if isinstance(item, list | tuple):
         return len(item) > 0 and not isinstance(item[0], int | float) and np.ndim(item[0]) == 1
     return len(getattr(item, "shape", ())) == 2
-
-
-def _from_frame(frame: Any) -> tuple[Any, Labels | None, Labels | None]:
-    """A pandas or Polars frame's payoffs and labels. A first column of words labels the rows."""
-    rows, columns = _labels(getattr(frame, "index", None)), _labels(frame.columns)
-    payoffs = frame.to_numpy()
-    if payoffs.dtype.kind in "OU" and len(payoffs) > 0 and payoffs.shape[1] > 1:
-        first = list(payoffs[:, 0])
-        if all(isinstance(cell, str) for cell in first) and not all(map(_reads_as_number, first)):
-            rest = getattr(frame, "iloc", frame)[:, 1:]
-            return rest.to_numpy(), first, None if columns is None else columns[1:]
-    return payoffs, rows, columns
-
-
-def _labels(axis: Any) -> Any:
-    """None for an axis that only counts from 0, so that a warm start matches it by position."""
-    return None if (getattr(axis, "start", None), getattr(axis, "step", None)) == (0, 1) else axis
-
-
-def _reads_as_number(word: str) -> bool:
-    try:
-        float(word)
-    except ValueError:
-        return False
-    return True
 
 
 def _real_array(payoffs: Any) -> Array:

@@ -41,9 +41,15 @@ class NormalForm(Game):
 
     def strategy(self, side: int, given: Any) -> Vector:
         """A vector of probabilities, or a mapping from labels to them in which unplayed actions may lack."""
-        if isinstance(given, Mapping) or (self.given_labels[side] is not None and _has_labels(given)):
+        if isinstance(given, Mapping) or self._is_labelled(side, given):
             given = self._by_label(side, given)
         return _arguments.distribution(given, self.shape[side], SIDES[side])
+
+    def _is_labelled(self, side: int, given: Any) -> bool:
+        """Whether this is a pandas series whose index names actions. Without labels, their numbers do."""
+        if not hasattr(given, "keys") or (keys := own_labels(given.keys())) is None:
+            return False
+        return self.given_labels[side] is not None or set(keys) <= set(range(self.shape[side]))
 
     def _by_label(self, side: int, given: Any) -> list[Any]:
         labels = self.labels(side)
@@ -108,6 +114,6 @@ class NormalForm(Game):
         }
 
 
-def _has_labels(vector: Any) -> bool:
-    """Whether this is a pandas series with an index of its own."""
-    return hasattr(vector, "keys") and type(vector.keys()).__name__ != "RangeIndex"
+def own_labels(axis: Any) -> Any:
+    """An axis of a frame or a series; or None if it only counts from 0, and so goes by position."""
+    return None if (getattr(axis, "start", None), getattr(axis, "step", None)) == (0, 1) else axis
