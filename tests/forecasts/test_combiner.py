@@ -346,3 +346,24 @@ def test_saving_over_another_jobs_update_is_refused(path):
     with pytest.raises(ValueError, match="another job has changed"):
         second.save(path)
     assert hn.Combiner.load(path).experts == ["0", "1"]
+
+
+def test_a_key_that_pandas_made_a_float_is_the_same_series(table):
+    frame, combiner = table().assign(unique_id=7), hn.Combiner()
+    expected = hn.combine(frame).prediction
+    combiner.combine(frame.iloc[:-2])
+    assert combiner.combine(frame.iloc[[-2]].assign(unique_id=7.0)).prediction[0] == expected[-2]
+    last = frame.iloc[-1]
+    assert combiner.predict(last[combiner.experts], last["ds"], series=np.float32(7)) == expected[-1]
+    with pytest.warns(UserWarning, match="another series than '7'"):
+        combiner.combine(frame.assign(unique_id="7.0"))
+
+
+def test_a_row_is_matched_to_the_experts_as_a_table_is(table):
+    frame, combiner = table(), hn.Combiner()
+    combiner.combine(frame.iloc[:-1])
+    row, experts = frame.iloc[-1], combiner.experts
+    with pytest.raises(ValueError, match="'y' is no expert"):
+        combiner.predict(row[["y", *experts]], row["ds"])
+    assert combiner.predict(row[experts].rename(str.upper), row["ds"]) == hn.combine(frame).prediction[-1]
+    assert combiner.experts == experts

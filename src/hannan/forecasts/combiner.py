@@ -23,6 +23,7 @@ from hannan.forecasts.tables import clock
 from hannan.forecasts.tables.observations import (
     Key,
     PlaceInColumn,
+    as_key,
     largest_present,
     require_values,
     row_and_column,
@@ -207,7 +208,7 @@ def _issued(rows: Rows, row: int, experts: tuple[str, ...]) -> Forecast:
 
 
 def _key(series: Any) -> Key:
-    return tuple(map(str, series)) if isinstance(series, (tuple, list)) else (str(series),)
+    return tuple(map(as_key, series)) if isinstance(series, (tuple, list)) else (as_key(series),)
 
 
 def _checked(y: Any, options: Options, time: Any) -> float:

@@ -1,5 +1,6 @@
 """Everything that a `Combiner` knows, and how a table or a single row gets into it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from hannan.forecasts.options import Options, spelt
 from hannan.forecasts.tables import clock
 from hannan.forecasts.tables.observations import Key, Observations
 from hannan.forecasts.tables.streams import horizons, split
+from hannan.names import matching
 
 # Rows to spare in a feed. Many streams share the most at first, and each gets more as it uses them.
 _LEAST_SPARE, _MOST_SPARE = 16, 4096
@@ -88,6 +90,7 @@ class Job:
     def open(self, key: Key, kind: str, roster: Roster) -> Feed:
         """A feed with rows to spare for a series, which may be new."""
         self.require_like(kind, key, False)
+        self._require_experts(roster.names[len(self.roster.names) :])
         stream, old = self.streams.get((key, 0), len(self.streams)), self.feeds.get(key)
         wanted = 4 * old.spare if old else _MOST_SPARE // (len(self.streams) or 1)
         spare, slots = min(max(wanted, _LEAST_SPARE), _MOST_SPARE), len(self.ledger.dropped)
@@ -99,6 +102,14 @@ class Job:
         part.trim(memory.replays(self.options))
         self.feeds[key] = Feed(part, self.engine, spare)
         return self.feeds[key]
+
+    def _require_experts(self, newcomers: Sequence[str]) -> None:
+        """Refuse the rest of a table's row among the forecasts, above all its outcome."""
+        for role in ("target", "time", "by") if newcomers else ():
+            column = self.columns.get(role) or []
+            for name in [column] if isinstance(column, str) else column:
+                if found := matching(name, newcomers):
+                    raise ValueError(f"{found[0]!r} is no expert: the tables so far had {role}={column!r}")
 
     def revisit(self, key: Key, row: Rows) -> Remarks:
         """`absorb` for one row of an open feed that is not later than all the others."""

@@ -2,7 +2,7 @@
 
 import math
 import struct
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from hannan import _arguments
 from hannan._vectors import Vector
 from hannan.forecasts.tables.observations import require_room
+from hannan.names import loosely
 
 
 class Roster:
@@ -27,6 +28,11 @@ class Roster:
         """A roster with any newcomers added, or this one if there are none."""
         newcomers = [name for name in names if name not in self._asleep]
         return Roster([*self.names, *newcomers]) if newcomers else self
+
+    def respelt(self, names: Collection[str]) -> list[str]:
+        """The names, with any that is an absent expert's in another letter case changed to it."""
+        absent = {loosely(name): name for name in self.names if name not in names}
+        return [name if name in self._asleep else absent.pop(loosely(name), name) for name in names]
 
     def align(self, forecasts: Any) -> tuple["Roster", Vector]:
         """The roster with any newcomers, and a forecast for each of it, valid until the next call."""
@@ -49,6 +55,7 @@ class Roster:
     def _align_any(self, forecasts: Any) -> tuple["Roster", Vector]:
         if isinstance(forecasts, dict):
             named = _as_dict(forecasts)
+            named = dict(zip(self.respelt(named), named.values(), strict=True))
             roster = self.joined_by(named)
             if not roster.names:
                 raise ValueError("forecasts must name at least one expert")

@@ -1,7 +1,6 @@
 """Read a table that continues a job's earlier ones, with the columns' parts that those settled."""
 
 import dataclasses
-from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,8 @@ def read(
 ) -> tuple[Observations, Remarks]:
     """It may have only forecasts, and so lack the outcome; or only outcomes, and so lack the cutoff."""
     experts = job.roster.names
-    frame = _respelt(frames.as_frame(table), experts)
+    frame = frames.as_frame(table)
+    frame.columns = pd.Index(job.roster.respelt(frame.columns), dtype=object)
     roles = _as_before(frame, given, job.columns)
     lacks_outcome, lacks_cutoff = (
         job.columns.get(role) is not None and not matching(job.columns[role], frame.columns)
@@ -46,12 +46,6 @@ def roles_after(before: dict[str, Any], given: Roles, chosen: Any) -> dict[str, 
     """What later tables go by. The experts are fixed only if a caller has named them."""
     experts = before.get("experts") if given.experts is None else list(chosen.experts)
     return Roles(chosen.target, chosen.time, chosen.cutoff, list(chosen.by), experts)._asdict()
-
-
-def _respelt(frame: pd.DataFrame, experts: Collection[str]) -> pd.DataFrame:
-    """The frame, with any column that is an absent expert's name in another letter case renamed to it."""
-    absent = {loosely(name): name for name in experts if name not in frame.columns}
-    return frame.rename(columns=lambda name: name if name in experts else absent.pop(loosely(name), name))
 
 
 def _as_before(frame: pd.DataFrame, given: Roles, before: dict[str, Any]) -> Roles:

@@ -13,7 +13,14 @@ from hannan.forecasts.learning.rows import Positions
 from hannan.forecasts.options import spelt
 from hannan.forecasts.tables import clock
 from hannan.forecasts.tables.columns import Columns, holds_dates, is_id, is_time
-from hannan.forecasts.tables.observations import Key, Observations, PlaceInColumn, from_arrays, row_and_column
+from hannan.forecasts.tables.observations import (
+    Key,
+    Observations,
+    PlaceInColumn,
+    as_key,
+    from_arrays,
+    row_and_column,
+)
 from hannan.names import loosely
 
 
@@ -193,7 +200,7 @@ def _series(keys: list[pd.Series], place: PlaceInColumn) -> tuple[Positions, tup
     for key in keys:
         _require_present(key, place)
         codes, distinct = key.array.factorize()
-        as_text, spellings = pd.factorize(np.array(list(map(str, distinct.tolist())), object))
+        as_text, spellings = pd.factorize(np.array(list(map(as_key, distinct.tolist())), object))
         series = pd.factorize(series * len(spellings) + as_text[codes])[0]
         texts.append((spellings[as_text], codes))
     # Codes are given in order of first appearance.
@@ -222,7 +229,7 @@ def _warn_of_lookalikes(data: Observations, by: tuple[str, ...], known: Set[Key]
 
 
 def _gist(key: str) -> str:
-    return loosely(key).rstrip(".")
+    return loosely(key).removesuffix(".0").rstrip(".")
 
 
 def _require_distinct(data: Observations, labels: pd.DataFrame) -> None:

@@ -25,6 +25,11 @@ Key = tuple[str, ...]
 PlaceInColumn = Callable[[int, str], str]
 
 
+def as_key(value: Any) -> str:
+    """A series' key as text. pandas turns 7 into 7.0 unasked, so those are one."""
+    return str(int(value) if isinstance(value, float | np.floating) and value.is_integer() else value)
+
+
 def row_and_column(row: int, column: str) -> str:
     return f"row {row}, column {column!r}"
 
