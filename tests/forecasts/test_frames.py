@@ -89,6 +89,18 @@ def test_a_pair_that_would_see_its_own_future_is_refused(table):
         hn.combine(frame.loc["a", "y"], frame.loc["a"])
 
 
+def test_dates_as_numbers_must_start_with_the_year(table):
+    frame = table()
+
+    def spelt(spelling):
+        return hn.combine(frame.assign(ds=frame["ds"].dt.strftime(spelling).astype(int))).prediction
+
+    assert_array_equal(spelt("%Y%m%d"), hn.combine(frame).prediction)
+    for spelling in ("%d%m%Y", "%m%d%Y"):
+        with pytest.raises(ValueError, match="01012024 seems to be a date"):
+            spelt(spelling)
+
+
 def test_a_table_is_no_row_of_forecasts(table):
     with pytest.raises(ValueError, match="one row"):
         hn.Combiner().predict(table(1))

@@ -17,6 +17,7 @@ from hannan.files.formats.separators import find_separator, quote_brackets
 from hannan.files.reading import Reading
 
 _EXCEL_HINT = re.compile(rb'"?sep=([\t -~])"?\n', re.IGNORECASE)
+_NESTED = re.compile(rb'\s*+(\[\s*+[\[{]|\{\s*+"[^"\n]*+"\s*+:)')
 _LINE_END, _SPACE, _QUOTE = b'\n "'
 # What a byte does outside quotes. Where spaces separate, they do both.
 _PADS, _ENDS_CELL = 1, 2
@@ -29,6 +30,8 @@ def split(text: bytes, name: str, reading: Reading) -> RawRows:
         raise ValueError(f"{name}, line {line}: found a NUL byte, so this is not a table of text")
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if _NESTED.match(text):
+        raise ValueError(f"{name} holds JSON or nested lists, not a table; save it as CSV")
     hint = _EXCEL_HINT.match(text)
     if skipped := min(max(reading.skip or 0, 1 if hint else 0), len(text)):
         text = b"".join(text.split(b"\n", skipped)[skipped:])

@@ -86,7 +86,8 @@ class Grid:
         return self.texts(slice(1, SAMPLE + 1), [column])
 
     def line(self, row: int) -> str:
-        return f"{self.rows.unit} {self.rows.lines[self.kept[row]]}"
+        # Callers count a header as one row by its flag, which NumPy would take for a mask.
+        return f"{self.rows.unit} {self.rows.lines[self.kept[int(row)]]}"
 
     def place(self, row: int, column: int, *, header: bool = False) -> str:
         """A cell's place as the file's author counts, with its column's label if there is a header."""

@@ -134,10 +134,9 @@ def _holds_numbered_labels(grid: Grid, cells: list[str], other_is_labelled: bool
     is_named = other_is_labelled and bool(names.OF_LABELS.fullmatch(grid.top[0]))
     if is_named and option == "index" and lines > 2 and _rises(cells):
         return True
-    # Some programs start a file with the numbers of rows and columns.
-    is_shape = (
-        grid.rows.separator == " " and lines > 2 and grid.top == [str(lines - 1), "2"] and option == "header"
-    )
+    # Some programs write the numbers of rows and columns, and then one player's payoffs or each one's.
+    shapes = [[f"{(lines - 1) / tables:g}", "2"] for tables in (1, 2) if lines > 2 * tables]
+    is_shape = grid.rows.separator == " " and grid.top in shapes and option == "header"
     if is_named or is_shape or _looks_like_labels(cells, length, lines, other_is_labelled):
         _refuse(grid, option, cells)
     return False

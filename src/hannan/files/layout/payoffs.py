@@ -54,6 +54,8 @@ def _without_words(body: LabelledBody, reading: Reading) -> LabelledBody:
         return dataclasses.replace(body, columns=body.columns[:-1], index=last)
     if body.header and not title:
         return body.without([*body.dropped, last])
+    if columns.without_numbers(grid, body.header, body.columns[:1]):
+        return body  # The first cell is no number either, which says more.
     raise ValueError(
         f"{grid.place(body.header, last, header=body.header)}: found no number in this column; "
         "if it holds no payoffs, delete it, or head it 'name' for labels or 'notes' for remarks"

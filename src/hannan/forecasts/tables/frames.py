@@ -174,6 +174,11 @@ def _times(column: pd.Series, place: PlaceInColumn) -> tuple[Vector, Vector | No
     if isinstance(column.dtype, np.dtype) and column.dtype.kind == "M":
         return _microseconds(column), None, clock.DATES
     if column.dtype.kind in "iuf" and np.isfinite(time := _numbers(column, place)).all():
+        if _end_in_years(time):
+            raise ValueError(
+                f"{place(0, str(column.name))}: {time[0]:08.0f} seems to be a date that ends in its year, "
+                "and would sort wrongly as a number; write it like 2025-03-04"
+            )
         return time, None, clock.NUMBERS
     codes, distinct = column.factorize()
     moments: list[tuple[float, float, str]] = []
@@ -189,6 +194,16 @@ def _times(column: pd.Series, place: PlaceInColumn) -> tuple[Vector, Vector | No
         ) from None
     times, offsets, kinds = zip(*moments, strict=True)
     return np.array(times)[codes], np.array(offsets)[codes], kinds[0]
+
+
+def _end_in_years(time: Vector) -> bool:
+    """Whether numbers are several dates such as 31012024 or 01312024."""
+    if not 1e6 < time[0] < 1e8:
+        return False
+    days, years = np.divmod(time, 10_000)
+    low, high = np.sort(np.divmod(days, 100), axis=0)
+    are_dates = (years >= 1900) & (years <= 2100) & (low >= 1) & (low <= 12) & (high <= 31)
+    return bool(are_dates.all() and np.ptp(days))
 
 
 def _microseconds(column: pd.Series) -> Vector:
