@@ -6,7 +6,10 @@ import scipy.sparse
 import hannan as hn
 from hannan.games.matrix import finish, screen, sparse, sparse_finish
 from hannan.games.matrix.revised import updates
+from hannan.games.matrix.revised.elimination import Elimination
+from hannan.games.matrix.revised.remainder import factor
 from hannan.games.matrix.revised.simplex import RevisedSimplex
+from hannan.games.sparse_payoff import SparseRows
 from hannan.games.trees import finish as tree_finish
 
 
@@ -43,6 +46,11 @@ def answers(payoffs, value, start=None, budget=1e12):
     return [hn.gap(payoffs, *(side / side.sum() for side in found)) for found in simplex.solve() if found]
 
 
+def lines_of(payoffs):
+    both = scipy.sparse.block_array([[None, payoffs], [scipy.sparse.csr_array(-payoffs.T), None]]).tocsr()
+    return SparseRows(both.indptr.astype(np.int64), both.indices.astype(np.uint32), both.data)
+
+
 @pytest.fixture
 def no_dense_finish(monkeypatch):
     monkeypatch.setattr(finish, "MAX_ENTRIES", 0)
@@ -76,6 +84,48 @@ def test_awkward_shapes_ties_and_poor_starts(shape, room, monkeypatch):
     for sign in (1, -1):
         assert answers(sign * payoffs, sign)[-1] < 1e-14
         assert answers(sign * payoffs, sign / 30, start)[-1] < 1e-14
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("shape", [(90, 90), (40, 130), (130, 40)])
+@pytest.mark.parametrize("density", [0.02, 0.08, 0.6])
+@pytest.mark.parametrize("rows_lead", [True, False])
+def test_factors_multiply_back_to_a_largest_independent_block(shape, density, rows_lead):
+    random, (m, n) = np.random.default_rng(shape), shape
+    payoffs = 1.0 * (random.random(shape) < density)
+    payoffs[-5:], payoffs[:, -5:] = payoffs[:5], payoffs[:, :5]
+    factors = Elimination.of(lines_of(payoffs), 10**6)
+    for _ in range(2):  # The same state serves again.
+        factors.appeal[:] = 1.0
+        assert factor(factors, m, m if rows_lead else m + n, np.inf) < np.inf
+
+    ranks, left = factors.ranks, np.zeros((m + n, m + n))
+    for action in np.flatnonzero(ranks >= 0):
+        line = slice(*factors.ends[2 * action : 2 * action + 2])
+        left[action, factors.others[line]] = factors.entries[line]
+    rows = sorted(np.flatnonzero(ranks[:m] >= 0), key=ranks.__getitem__)
+    columns, pivots = factors.mates[rows], factors.pivots[rows]
+    upper = np.triu(left[np.ix_(rows, columns)], 1) + np.diag(pivots)
+    lower = np.eye(len(rows)) - np.triu(left[np.ix_(columns, rows)], 1).T / pivots
+    assert len(rows) == np.linalg.matrix_rank(payoffs)
+    assert lower @ upper == pytest.approx(payoffs[np.ix_(rows, columns - m)], abs=1e-9)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize(("room", "fits"), [(100, False), (10_000, True)])
+def test_factors_with_no_room_are_given_up(room, fits):
+    factors = Elimination.of(lines_of(1.0 * (np.random.default_rng(0).random((60, 60)) < 0.4)), room)
+    factors.appeal[:] = 1.0
+    assert (factor(factors, 60, 60, np.inf) < np.inf) == fits
+
+
+def test_cheap_rounds_outrun_the_dense_finish(check):
+    random = np.random.default_rng(1)
+    cells = np.repeat(np.arange(3000), 8), random.integers(750, size=24_000)
+    payoffs = scipy.sparse.csr_array((np.ones(24_000), cells)).sign()
+    result = hn.solve(payoffs)
+    check(payoffs, result)
+    assert result.basis is None
 
 
 def test_a_wrong_sign_or_a_small_budget_ends_the_pivots(check):

@@ -76,7 +76,9 @@ class SparseFinish:
             yield from self._take_over(estimate)
             if estimate.rounds >= _WAIT and self._cost(estimate) > _DEAR:
                 yield from self._follow_path(estimate)
-                yield from self._dense.attempt(estimate) if self._dense.fits(estimate) else ()
+                # Rounds are so cheap here that the learners may yet reach the end first.
+                if estimate.operations >= _dense_cost(estimate) and self._dense.fits(estimate):
+                    yield from self._dense.attempt(estimate)
 
     def _racing(self, estimate: Estimate) -> bool:
         recent = (gap for rounds, gap in self._history if 2 * rounds >= estimate.rounds)
@@ -110,9 +112,7 @@ class SparseFinish:
         near = self._tolerance and spent * (estimate.gap / self._tolerance) ** (2 / 3) <= 4 * cost
         if near or not (decisive or spent >= cost):
             return
-        played = _played(estimate)
-        dense_cost = played * subgame.pivot_cost(played, played)
-        budget = min(max(2 * dense_cost, self._opening), MAX_OPERATIONS)
+        budget = min(max(2 * _dense_cost(estimate), self._opening), MAX_OPERATIONS)
         simplex = RevisedSimplex(sparse.payoff, sparse.steps, _value(estimate), budget)
         self._surcharge = simplex.believe(self._beliefs(estimate), estimate.gap)
         if self._cost(estimate) > _SURPRISE * spent:
@@ -152,6 +152,11 @@ class SparseFinish:
 def _value(estimate: Estimate) -> float:
     """The sparse game's, by the learners' estimate."""
     return dot(estimate.plans[COLUMN], estimate.losses[COLUMN])
+
+
+def _dense_cost(estimate: Estimate) -> float:
+    played = _played(estimate)
+    return played * subgame.pivot_cost(played, played)
 
 
 def _played(estimate: Estimate) -> int:

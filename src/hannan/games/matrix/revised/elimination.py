@@ -14,8 +14,10 @@ from hannan.games.rings import Rings
 from hannan.games.sparse_payoff import Indices, SparseRows
 
 _THRESHOLD = 0.2  # A pivot is at least this share of the best in its line.
-_INDEPENDENT = 1e-7  # An action with no larger entry left depends on those already chosen.
+INDEPENDENT = 1e-7  # An action with no larger entry left depends on those already chosen.
 _OPERATIONS_PER_ENTRY = 30
+# Lines have filled up once the shortest has this many entries, and this share of all that it could.
+_LONG, _FILLED = 8.0, 0.1
 
 
 @state
@@ -45,7 +47,7 @@ class Elimination(NamedTuple):
         return cls(given, *pool, room, appeal, Rings.empty(size), mates, ranks, pivots, spread, seen)
 
     def run(self, leaders: int, limit: float) -> float:
-        """Choose as many independent actions as there are among those with appeal.
+        """Choose as many independent actions as there are among those with appeal, until the lines fill up.
 
         Each pivot is in the shortest line of the first `leaders` actions. Returns the operations, or infinity
         as soon as they seem to pass the limit. After that the state is of no more use.
@@ -53,16 +55,15 @@ class Elimination(NamedTuple):
         left, work, rank = self.load(leaders) // 2, 0.0, 0
         for _ in range(leaders):
             first = self.queue.pop()
-            if first < 0:
+            if first < 0 or self.length(first) >= larger(_LONG, _FILLED * (left - rank)):
                 break
             second, pivot = self.choose(first)
             self.appeal[first] = 0.0
             if second < 0:
                 continue
             self.queue.withdraw(second)
-            self.appeal[second], self.pivots[first], self.pivots[second] = 0.0, pivot, -pivot
-            self.mates[first], self.mates[second] = second, first
-            self.ranks[first] = self.ranks[second] = rank
+            self.appeal[second] = 0.0
+            self.pair(first, second, pivot, rank)
             cost = 4.0 * _OPERATIONS_PER_ENTRY * self.length(first) * self.length(second)
             work, rank = work + cost, rank + 1
             if work + cost * (left - rank) / 4 > limit:
@@ -71,6 +72,11 @@ class Elimination(NamedTuple):
                 if not self.subtract(action, leaders):
                     return np.inf
         return work
+
+    def pair(self, first: int, second: int, pivot: float, rank: int) -> None:
+        self.pivots[first], self.pivots[second] = pivot, -pivot
+        self.mates[first], self.mates[second] = second, first
+        self.ranks[first] = self.ranks[second] = rank
 
     def length(self, action: int) -> int:
         return self.ends[2 * action + 1] - self.ends[2 * action]
@@ -101,7 +107,7 @@ class Elimination(NamedTuple):
         peak, chosen, pivot, shortest = 0.0, -1, 0.0, np.inf
         for k in range(len(others)):
             peak = larger(peak, abs(line[k]) * self.appeal[others[k]])
-        for k in range(len(others) if peak > _INDEPENDENT else 0):
+        for k in range(len(others) if peak > INDEPENDENT else 0):
             other = others[k]
             share = abs(line[k]) * self.appeal[other] / peak
             if share >= _THRESHOLD and self.length(other) - share < shortest:
@@ -141,6 +147,17 @@ class Elimination(NamedTuple):
                 self.queue.enrol(target, self.length(target))
         for other in others:
             self.spread[other] = 0.0
+        return True
+
+    def rewrite(self, action: int, others: Offsets, line: Vector) -> bool:
+        """Make an action's line the entries of this one that are not 0. False if the pool is full."""
+        if not self.make_room(action, len(others)):
+            return False
+        stop = self.ends[2 * action]
+        for k in range(len(others)):
+            self.others[stop], self.entries[stop] = others[k], line[k]
+            stop += line[k] != 0.0
+        self.ends[2 * action + 1] = stop
         return True
 
     def make_room(self, action: int, length: int) -> bool:

@@ -15,6 +15,7 @@ from hannan._vectors import Mask, Vector, magnitude, rescale
 from hannan.games.game import COLUMN, ROW, Pair
 from hannan.games.matrix.revised.elimination import Elimination
 from hannan.games.matrix.revised.pivots import FULL, MENDED, NOISE, OPERATIONS_PER_STEP, PAUSED, Pivots
+from hannan.games.matrix.revised.remainder import factor
 from hannan.games.matrix.revised.substitution import Substitution
 from hannan.games.matrix.revised.updates import ROOM
 from hannan.games.matrix.screen import Beliefs
@@ -101,7 +102,7 @@ class RevisedSimplex:
 
     def _factor(self, appeal: Vector | Mask, leaders: int) -> bool:
         self._factors.appeal[:] = appeal
-        self._spent += native(self._factors).run(leaders, _FACTORS_SHARE * self._budget)
+        self._spent += factor(self._factors, self._rows, leaders, _FACTORS_SHARE * self._budget)
         return self._spent <= self._budget
 
     def _pivot(self, pivots: Pivots) -> Generator[None, None, int]:
