@@ -29,11 +29,16 @@ _LONG_LINE = 20
 # It takes over once the learners have cost what it would. If its factors prove it this many times dearer, it
 # goes on only if it is nearly done.
 _SURPRISE = 6
+# If it runs out of operations, it is tried again from an estimate with this share of the gap.
+_RETRY = 0.1
 # The other methods join in after this many rounds, if it would cost more than this many operations.
 _WAIT, _DEAR = 60, 1e10
 # In a game this small the dense finish is quick, so the interior point gets one early attempt at most.
 _SMALL = 2000 * 2000
 _MOST_FAILURES = 4  # Of the interior point.
+# While the learners' work is between these shares of the dense finish's cost, the interior point stands back:
+# an attempt that it could afford only by then would be the dearer of the two.
+_DENSE_IS_NEAR, _DENSE_HAS_TRIED = 0.3, 4
 # All wait for as long as each doubling of the learners' work shrinks their gap to this share.
 _RACING = 0.03
 
@@ -55,8 +60,9 @@ class SparseFinish:
         self._range, self._accuracy = float(np.ptp(sparse.payoff_limits)), game.accuracy
         self._fallback = self._accuracy * self._range  # The gap that `solve` would settle for.
         self._opening = _OPENING_PER_ENTRY * sparse.entries + _OPENING_PER_ACTION * sum(sparse.shape)
-        # What the factors add to a pivot, which otherwise costs a round. Infinite after a failure.
+        # What the factors add to a pivot, which otherwise costs a round. Infinite if they do not fit.
         self._surcharge = 0.0
+        self._retry_gap = math.inf
         self._history: list[tuple[int, float]] = []  # Each estimate's rounds and gap.
 
     def fits(self, estimate: Estimate) -> bool:
@@ -75,10 +81,15 @@ class SparseFinish:
         elif not self._racing(estimate):
             yield from self._take_over(estimate)
             if estimate.rounds >= _WAIT and self._cost(estimate) > _DEAR:
-                yield from self._follow_path(estimate)
-                # Rounds are so cheap here that the learners may yet reach the end first.
-                if estimate.operations >= _dense_cost(estimate) and self._dense.fits(estimate):
-                    yield from self._dense.attempt(estimate)
+                yield from self._try_others(estimate)
+
+    def _try_others(self, estimate: Estimate) -> Iterator[Pair | Equilibrium | None]:
+        """Rounds are so cheap that the learners may yet reach the end, so the dense finish is in no hurry."""
+        share = estimate.operations / _dense_cost(estimate) if self._dense.fits(estimate) else 0.0
+        if not _DENSE_IS_NEAR < share < _DENSE_HAS_TRIED:
+            yield from self._follow_path(estimate)
+        if share >= 1:
+            yield from self._dense.attempt(estimate)
 
     def _racing(self, estimate: Estimate) -> bool:
         recent = (gap for rounds, gap in self._history if 2 * rounds >= estimate.rounds)
@@ -87,7 +98,7 @@ class SparseFinish:
     def _cost(self, estimate: Estimate) -> float:
         """About what the simplex method would cost from here. It needs to know the value's sign."""
         value = abs(_value(estimate))
-        if estimate.gap >= value or self._surcharge == math.inf:
+        if estimate.gap >= min(value, self._retry_gap) or self._surcharge == math.inf:
             return math.inf
         pivot = estimate.operations / estimate.rounds + self._surcharge
         return pivot * _played(estimate) * math.sqrt(estimate.gap / value)
@@ -119,14 +130,14 @@ class SparseFinish:
             yield from simplex.solve(spent)
         else:
             yield from simplex.solve()
-            self._surcharge = math.inf
+            self._retry_gap = _RETRY * estimate.gap
 
     def _beliefs(self, estimate: Estimate) -> screen.Beliefs:
         return screen.beliefs(estimate.plans, estimate.losses, self._sparse.steps)
 
     def _follow_path(self, estimate: Estimate) -> Iterator[Pair | None]:
         rough = (self._tolerance or 0.0) >= self._fallback
-        late = self._surcharge == math.inf or estimate.rounds > 2 * _WAIT
+        late = self._surcharge == math.inf or self._retry_gap < math.inf or estimate.rounds > 2 * _WAIT
         if not (rough or (late and math.prod(self._sparse.shape) <= _SMALL)) and self._interior_may_help:
             row, column = (np.append(plan, 1.0) for plan in estimate.plans)
             for plans in self._interior.attempt(estimate._replace(plans=(row, column))):
