@@ -94,6 +94,29 @@ def linked_blocks(random: Generator, n: int) -> sparse.csr_array:
     return blocks - 0.3 * weighted(random, each_row((np.arange(n)[:, None] + 10) % n))
 
 
+def cube(random: Generator, n: int) -> sparse.csr_array:
+    """A guard sees one cell of a cube and its six neighbours, each with its own chance."""
+    path = sparse.diags_array([1.0, 1.0, 1.0], offsets=[-1, 0, 1], shape=(round(n ** (1 / 3)),) * 2)
+    return weighted(random, sparse.csr_array(sparse.kronsum(sparse.kronsum(path, path), path)))
+
+
+def hubs(random: Generator, n: int) -> sparse.csr_array:
+    """Each post sees itself and three others, which are mostly the same few."""
+    return weighted(random, each_row(np.c_[np.arange(n), (n * random.random((n, 3)) ** 3).astype(int)]))
+
+
+def neighbours(random: Generator, n: int) -> sparse.csr_array:
+    """Each of some points in a square watches the six nearest."""
+    points = random.random((n, 2))
+    return each_row(KDTree(points).query(points, 6)[1])
+
+
+def shifts(random: Generator, n: int) -> sparse.csr_array:
+    """An inspector works three hours in a row, and three more a little later."""
+    first = np.arange(n)[:, None] + np.arange(3)
+    return each_row(np.c_[first, first + random.integers(4, 25, (n, 1))] % n)
+
+
 def with_random(random: Generator, n: int, others: int) -> sparse.csr_array:
     """The diagonal, and this many random columns in each row."""
     return each_row(np.c_[np.arange(n), random.integers(n, size=(n, others))])
@@ -117,11 +140,15 @@ OTHERS: dict[str, Family] = {
     "set cover": lambda random, n: each_row(random.integers(n // 2, size=(2 * n, 8))),
     "six weights in a row": lambda random, n: weighted(random, with_random(random, n, 5)),
     "a cycle, value 0": cycle,
-}
-HELD_OUT: dict[str, Family] = {
     "patrols on a torus": patrols,
     "paths in a tree": tree_paths,
     "small world": small_world,
     "linked blocks, both signs": linked_blocks,
     "three valued targets in a row": lambda random, n: valued(random, with_random(random, n, 2)),
+}
+HELD_OUT: dict[str, Family] = {
+    "guards in a cube": cube,
+    "hubs and spokes": hubs,
+    "nearest neighbours": neighbours,
+    "shifts of three hours": lambda random, n: valued(random, shifts(random, n)),
 }

@@ -128,6 +128,13 @@ def test_cheap_rounds_outrun_the_dense_finish(check):
     assert result.basis is None
 
 
+def test_pivots_that_run_out_are_tried_again_and_the_last_try_has_no_limit(monkeypatch, no_dense_finish):
+    monkeypatch.setattr(sparse_finish, "_OVERRUN", 1e-9)
+    monkeypatch.setattr(tree_finish, "MAX_WORK", 10)
+    result = hn.solve(scipy.sparse.csr_array(sparse_games()["shuffled band"]))
+    assert result.gap <= result.tolerance < 1e-11
+
+
 def test_a_wrong_sign_or_a_small_budget_ends_the_pivots(check):
     assert answers(sparse_games()["shuffled band"], -1.0) == []
     assert answers(sparse_games()["shuffled band"], 1.0, budget=1e5) == []

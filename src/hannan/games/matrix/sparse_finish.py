@@ -29,8 +29,9 @@ _LONG_LINE = 20
 # It takes over once the learners have cost what it would. If its factors prove it this many times dearer, it
 # goes on only if it is nearly done.
 _SURPRISE = 6
-# If it runs out of operations, it is tried again from an estimate with this share of the gap.
-_RETRY = 0.1
+# Factors that start sparse may fill up. So it stops at this many times the learners' cost, and is
+# tried again from an estimate with this share of the gap.
+_OVERRUN, _RETRY = 12, 0.1
 # The other methods join in after this many rounds, if it would cost more than this many operations.
 _WAIT, _DEAR = 60, 1e10
 # In a game this small the dense finish is quick, so the interior point gets one early attempt at most.
@@ -129,8 +130,9 @@ class SparseFinish:
         if self._cost(estimate) > _SURPRISE * spent:
             yield from simplex.solve(spent)
         else:
-            yield from simplex.solve()
             self._retry_gap = _RETRY * estimate.gap
+            is_last_try = self._retry_gap <= self._fallback  # The learners would stop before another.
+            yield from simplex.solve(math.inf if is_last_try else _OVERRUN * max(spent, cost))
 
     def _beliefs(self, estimate: Estimate) -> screen.Beliefs:
         return screen.beliefs(estimate.plans, estimate.losses, self._sparse.steps)
