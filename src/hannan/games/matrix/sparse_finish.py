@@ -32,8 +32,9 @@ _SURPRISE = 6
 # Factors that start sparse may fill up. So it stops at this many times the learners' cost, and is
 # tried again from an estimate with this share of the gap.
 _OVERRUN, _RETRY = 12, 0.1
-# The other methods join in after this many rounds, if it would cost more than this many operations.
-_WAIT, _DEAR = 60, 1e10
+# The other methods join in after this many rounds, if it would cost more than this many operations, and this
+# many times what the learners have.
+_WAIT, _DEAR, _FAR_OFF = 60, 1e10, 12
 # In a game this small the dense finish is quick, so the interior point gets one early attempt at most.
 _SMALL = 2000 * 2000
 _MOST_FAILURES = 4  # Of the interior point.
@@ -81,7 +82,7 @@ class SparseFinish:
             yield from self._open(estimate)
         elif not self._racing(estimate):
             yield from self._take_over(estimate)
-            if estimate.rounds >= _WAIT and self._cost(estimate) > _DEAR:
+            if estimate.rounds >= _WAIT and self._cost(estimate) > max(_DEAR, _FAR_OFF * estimate.operations):
                 yield from self._try_others(estimate)
 
     def _try_others(self, estimate: Estimate) -> Iterator[Pair | Equilibrium | None]:
