@@ -135,6 +135,12 @@ def test_pivots_that_run_out_are_tried_again_and_the_last_try_has_no_limit(monke
     assert result.gap <= result.tolerance < 1e-11
 
 
+def test_an_array_with_evenly_spaced_diagonals_is_seen_to_be_sparse(check, no_dense_finish):
+    i, j = np.ogrid[:931, :931]
+    payoffs = np.random.default_rng(0).random((931, 931)) * np.isin(i - j, [-62, -31, 0, 31, 62])
+    check(payoffs, hn.solve(payoffs))
+
+
 def test_a_wrong_sign_or_a_small_budget_ends_the_pivots(check):
     assert answers(sparse_games()["shuffled band"], -1.0) == []
     assert answers(sparse_games()["shuffled band"], 1.0, budget=1e5) == []

@@ -26,6 +26,8 @@ _MOST_CONVERTED = 2**21
 _MOST_COPIED = 2**24
 _READS_IN_PLACE = 2  # What a product with the matrix itself costs, in passes over a copy in float32.
 _SAMPLED = 31
+# Shares of the rows and of the columns. Even steps would keep meeting the diagonals of a band or a grid.
+_UNEVEN = (np.arange(_SAMPLED) + np.arange(1, _SAMPLED + 1) * np.sqrt([[2], [3]]) % 1) / _SAMPLED
 _WHOLE = 2.0**53  # Below this, float64 holds every integer.
 _NUMBERS = "dfe?bBhHiIlLqQ"  # The types that float64 holds, if they are below that.
 
@@ -110,7 +112,8 @@ class DenseGame(ReadableGame):
     @functools.cached_property
     def _unusual(self) -> SparseGame | None:
         """The same game less its usual payoff, if nearly all are that one."""
-        if np.count_nonzero(self._sample == self._usual) <= MOSTLY * len(self._sample):
+        rows, columns = (_UNEVEN * np.array(self.shape)[:, None]).astype(np.int64)
+        if np.count_nonzero(self._lines.block(rows, columns) == self._usual) <= MOSTLY * _SAMPLED**2:
             return None
         return differences(self.matrix, self._usual)
 
