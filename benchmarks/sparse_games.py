@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 import hannan as hn
 from benchmarks.linear_programs import faster_highs, relative_gap
-from benchmarks.matrices import against_highs
+from benchmarks.matrices import against_highs, our_seconds
 from benchmarks.sparse_families import BASIC, HELD_OUT, OTHERS, Family
 from benchmarks.timing import Row, benchmark, race, seconds, spell
 
@@ -64,3 +64,16 @@ def ten_thousand_actions(seed: int) -> Iterator[Row]:
                 yield race(name, seconds(solve), theirs.label, theirs.seconds, 2)
             else:
                 yield Row(name, f"only to {gap:.0e}", f"{theirs.label}: {spell(theirs.seconds)}", 0.0, 2)
+
+
+@benchmark
+def spread(seed: int) -> Iterator[Row]:
+    """The usual and the slowest of many games of one family."""
+    random, family = np.random.default_rng(seed), EVERY["six weights in a row"]
+    games = [sparse.csr_array(family(random, 4000)) for _ in range(30)]
+    with threadpool_limits(1):
+        times = [our_seconds(payoffs) for payoffs in games]
+        order = np.argsort(times)
+        for name, at in (("the median", order[len(order) // 2]), ("the slowest", order[-1])):
+            theirs = faster_highs(games[at], PEER_LIMIT)
+            yield race(name, times[at], theirs.label, theirs.seconds, 2)

@@ -125,7 +125,9 @@ class SparseFinish:
         near = self._tolerance and spent * (estimate.gap / self._tolerance) ** (2 / 3) <= 4 * cost
         if near or not (decisive or spent >= cost):
             return
-        budget = min(max(2 * _dense_cost(estimate), self._opening), MAX_OPERATIONS)
+        # A game that needs a second try is hard for the dense finish too.
+        multiple = 2 if self._retry_gap == math.inf else 6
+        budget = min(max(multiple * _dense_cost(estimate), self._opening), MAX_OPERATIONS)
         simplex = RevisedSimplex(sparse.payoff, sparse.steps, _value(estimate), budget)
         self._surcharge = simplex.believe(self._beliefs(estimate), estimate.gap)
         if self._cost(estimate) > _SURPRISE * spent:
