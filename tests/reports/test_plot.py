@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 import hannan as hn
 from hannan.reports import style
+from hannan.reports.games import panels
 
 G = np.array([[3.0, -1], [-2, 1]])
 LABELS = ["$x^2$ and $\\frac{", "_hidden \\$ <script>", "Ελληνικά\x00\n" + "long " * 1000 + "end"]
@@ -210,3 +211,11 @@ def test_a_users_default_layout_moves_no_margin(setting):
     usual = corners()
     with matplotlib.rc_context({setting: True}):
         assert corners() == usual
+
+
+@pytest.mark.parametrize("end", [1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e3, 1e4, 1e9])
+def test_a_tick_at_the_very_end_of_an_axis_is_not_cut_off(end):
+    figure, blocks = panels.frame("A study", 1, 2)
+    for block in blocks:
+        panels.scale(block, "Seconds", (end / 100, end), (0.1, 1))
+    assert_fits(figure)

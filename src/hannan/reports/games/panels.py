@@ -29,7 +29,7 @@ def frame(
     top, bottom, down = 0.52 if panels > 1 else 0.35, 0.4 + KEY_HEIGHT + style.key_height(labels), 0.56
     tall = 2.6 if rows == 1 and columns < _COLUMNS else 1.9 if rows <= 2 else 1.55
     figure, grid = style.panels(rows, columns, height=top + bottom + rows * tall + (rows - 1) * down)
-    style.place(figure, left=0.64, top=top, bottom=bottom, across=0.14, down=down)
+    style.place(figure, left=0.64, right=0.22, top=top, bottom=bottom, across=0.14, down=down)
     style.heading(figure, heading)
     cells = grid.reshape(blocks, -1)
     for spare in cells[:, panels:].flat:
