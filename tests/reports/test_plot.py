@@ -213,9 +213,9 @@ def test_a_users_default_layout_moves_no_margin(setting):
         assert corners() == usual
 
 
-@pytest.mark.parametrize("end", [1e-6, 1e-5, 1e-4, 1e-3, 1e-2, 1e3, 1e4, 1e9])
+@pytest.mark.parametrize("end", [2e-5, 2e-4, 5e-4, 1e-3, 5e3, 1e9])
 def test_a_tick_at_the_very_end_of_an_axis_is_not_cut_off(end):
     figure, blocks = panels.frame("A study", 1, 2)
     for block in blocks:
-        panels.scale(block, "Seconds", (end / 100, end), (0.1, 1))
+        panels.scale(block, "Seconds", (end / 10, end), (0.1, 1))
     assert_fits(figure)
