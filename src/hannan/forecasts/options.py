@@ -5,6 +5,7 @@ import dataclasses
 import datetime
 import functools
 import numbers
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -98,6 +99,14 @@ class Options:
     @functools.cached_property
     def smallest_value(self) -> float:
         return 1 / self.largest_value
+
+
+def as_names(value: Any, role: str) -> list[str]:
+    """None, one name or several, as a list."""
+    several = isinstance(value, Iterable) and not isinstance(value, str)
+    if several and role not in ("by", "experts"):
+        raise ValueError(f"{role} must be the name of one column")
+    return [] if value is None else list(map(str, value)) if several else [str(value)]
 
 
 def spelt(option: str) -> str:

@@ -14,7 +14,7 @@ from hannan.forecasts.jobs.roster import Roster
 from hannan.forecasts.learning import methods
 from hannan.forecasts.learning.engine import Engine
 from hannan.forecasts.learning.rows import Positions, Rows, issued_for
-from hannan.forecasts.options import Options, spelt
+from hannan.forecasts.options import Options, as_names, spelt
 from hannan.forecasts.tables import clock
 from hannan.forecasts.tables.observations import Key, Observations
 from hannan.forecasts.tables.streams import horizons, split
@@ -106,8 +106,8 @@ class Job:
     def _require_experts(self, newcomers: Sequence[str]) -> None:
         """Refuse the rest of a table's row among the forecasts, above all its outcome."""
         for role in ("target", "time", "by") if newcomers else ():
-            column = self.columns.get(role) or []
-            for name in [column] if isinstance(column, str) else column:
+            column = self.columns.get(role)
+            for name in as_names(column, role):
                 if found := matching(name, newcomers):
                     raise ValueError(f"{found[0]!r} is no expert: the tables so far had {role}={column!r}")
 

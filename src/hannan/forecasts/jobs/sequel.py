@@ -8,7 +8,7 @@ import pandas as pd
 
 from hannan.forecasts.jobs.job import Job
 from hannan.forecasts.jobs.ledger import Remarks
-from hannan.forecasts.options import Roles
+from hannan.forecasts.options import Roles, as_names
 from hannan.forecasts.tables import clock, columns, frames
 from hannan.forecasts.tables.observations import Observations, PlaceInColumn
 from hannan.names import loosely, matching
@@ -66,7 +66,7 @@ def _as_before(frame: pd.DataFrame, given: Roles, before: dict[str, Any]) -> Rol
 
 
 def _spelling(value: Any, role: str) -> list[str]:
-    return [loosely(name) for name in columns.as_names(value, role)]
+    return [loosely(name) for name in as_names(value, role)]
 
 
 def _for_each_cutoff(job: Job, data: Observations, chosen: columns.Columns) -> tuple[Observations, Remarks]:

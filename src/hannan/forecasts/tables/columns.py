@@ -3,14 +3,13 @@
 import collections
 import dataclasses
 import re
-from collections.abc import Collection, Iterable
-from typing import Any
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 
 from hannan import names
-from hannan.forecasts.options import Roles, spelt
+from hannan.forecasts.options import Roles, as_names, spelt
 
 # Each tuple is tried in turn, and the first that matches any column decides.
 _TARGETS = (("y",), ("actual", "actuals", "target", "outcome", "observed", "observation", "truth"))
@@ -91,14 +90,6 @@ def choose(frame: pd.DataFrame, given: Roles, trusted: Collection[str] = ()) -> 
     used = {outcome, when, issued, *keys, *found["experts"]}
     ignored = tuple(name for name in table if name not in used)
     return Columns(outcome, when, issued, tuple(keys), tuple(found["experts"]), ignored)
-
-
-def as_names(value: Any, role: str) -> list[str]:
-    """None, one name or several, as a list."""
-    several = isinstance(value, Iterable) and not isinstance(value, str)
-    if several and role not in ("by", "experts"):
-        raise ValueError(f"{role} must be the name of one column")
-    return [] if value is None else list(map(str, value)) if several else [str(value)]
 
 
 def is_id(name: str) -> bool:

@@ -40,12 +40,14 @@ def _are_numbered_labels(cells: np.ndarray, name: Any, *other_names: Any) -> boo
     """Whether a first column of numbers labels the rows. One that only looks as if it might is refused."""
     if not isinstance(name, str) or _as_numbers([name]) is not None:
         return False
-    values, across = _as_numbers(cells), _as_numbers(other_names)
-    if name in names.UNNAMED or (values is not None and len(values) > 1 and np.array_equal(values, across)):
+    if name in names.UNNAMED:
         return True
-    if values is None or len(other_names) < 2 or (across is None and not names.OF_LABELS.fullmatch(name)):
+    across = _as_numbers(other_names)
+    if (across is None and not names.OF_LABELS.fullmatch(name)) or (values := _as_numbers(cells)) is None:
         return False
-    if (values == values.round()).all() or (np.diff(values) > 0).all():
+    if len(values) > 1 and np.array_equal(values, across):
+        return True
+    if len(other_names) > 1 and ((values == values.round()).all() or (np.diff(values) > 0).all()):
         raise ValueError(
             f"the first column, {quoted(name)}, can be read two ways; make it the index if it holds labels, "
             "or pass frame.to_numpy() if it holds payoffs"

@@ -14,9 +14,9 @@ _OPERATIONS_PER_ENTRY = 3
 def factor(factors: Elimination, rows: int, leaders: int, limit: float) -> float:
     """`Elimination.run`, carried to its end. The first `rows` actions are the row player's."""
     work = native(factors).run(leaders, limit)
-    live = np.flatnonzero(factors.appeal) if work < np.inf else np.zeros(0, np.int64)
+    live = np.flatnonzero(factors.appeal)
     ours, theirs = live[live < rows], live[live >= rows]
-    if not (len(ours) and len(theirs)):
+    if work == np.inf or not (len(ours) and len(theirs)):
         return work
     ours = ours[np.argsort(np.diff(factors.ends)[2 * ours], kind="stable")]
     rest = Remainder(ours, theirs, np.zeros((len(ours), len(theirs))), np.empty(len(ours)))
