@@ -411,3 +411,8 @@ def test_a_real_tournament(shared):
     game = hn.read_game(path)
     np.testing.assert_allclose(game.matrix, frame, rtol=1e-15)
     assert contents(game)[1:] == (list(frame.index), list(frame.columns))
+
+
+def test_a_shape_above_a_million_rows_is_no_row_of_payoffs(read):
+    with pytest.raises(ValueError, match=r"the first row \(1000000, 2\) can be read two ways"):
+        read("1000000 2\n" + "3 -1\n-2 1\n" * 500_000)

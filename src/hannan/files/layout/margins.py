@@ -135,7 +135,8 @@ def _holds_numbered_labels(grid: Grid, cells: list[str], other_is_labelled: bool
     if is_named and option == "index" and lines > 2 and _rises(cells):
         return True
     # Some programs write the numbers of rows and columns, and then one player's payoffs or each one's.
-    shapes = [[f"{(lines - 1) / tables:g}", "2"] for tables in (1, 2) if lines > 2 * tables]
+    heights = [(lines - 1) // tables for tables in (1, 2) if (lines - 1) % tables == 0]
+    shapes = [[str(height), "2"] for height in heights if height > 1]
     is_shape = grid.rows.separator == " " and grid.top in shapes and option == "header"
     if is_named or is_shape or _looks_like_labels(cells, length, lines, other_is_labelled):
         _refuse(grid, option, cells)
